@@ -1,0 +1,44 @@
+/* Appends codes to the stream, most significant bit first. */
+#ifndef TICKPROF_BITS_H
+#define TICKPROF_BITS_H
+
+#include "arena.h"
+
+/* Up to 56 bits, of which `value` has no more. */
+struct tkp_code {
+    uint64_t value;
+    uint32_t size;
+};
+
+static inline struct tkp_code fixed(uint64_t value, uint32_t size)
+{
+    return (struct tkp_code){value, size};
+}
+
+static inline struct tkp_code golomb(uint32_t value, uint32_t order)
+{
+    const uint64_t biased = (uint64_t)value + (1U << order);
+    return fixed(biased, 2 * tkp_bit_length(biased) - 1 - order);
+}
+
+/* Two codes as one, which saves a pass through put(). */
+static inline struct tkp_code join(struct tkp_code first, struct tkp_code second)
+{
+    return fixed(first.value << second.size | second.value, first.size + second.size);
+}
+
+static inline void put(struct tkp_stream *stream, struct tkp_code code)
+{
+    const uint64_t bits = stream->bits << code.size | code.value;
+    uint32_t count = stream->bit_count + code.size;
+    uint32_t size = stream->size;
+    while (count >= 8) {
+        count -= 8;
+        stream->bytes[size++] = (uint8_t)(bits >> count);
+    }
+    stream->bits = bits;
+    stream->bit_count = count;
+    stream->size = size;
+}
+
+#endif

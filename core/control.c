@@ -1,0 +1,90 @@
+/* Starts, stops, pauses and resumes the calling core. */
+#include "arena.h"
+#include "tickprof/port.h"
+
+/* With fewer ticks in a period there are too few places for the jitter to choose from. */
+#define PERIOD_MIN 8
+
+enum command {
+    START,
+    STOP,
+    PAUSE,
+    RESUME,
+};
+
+static const struct {
+    uint8_t status[3]; /* by the core's state: stopped, running, paused */
+    uint8_t next_state;
+} commands[] = {
+    [START] = {{TKP_OK, TKP_ERROR_ALREADY_STARTED, TKP_ERROR_ALREADY_STARTED}, TKP_CORE_RUNNING},
+    [STOP] = {{TKP_ERROR_NOT_STARTED, TKP_OK, TKP_OK}, TKP_CORE_STOPPED},
+    [PAUSE] = {{TKP_ERROR_NOT_STARTED, TKP_OK, TKP_ERROR_ALREADY_PAUSED}, TKP_CORE_PAUSED},
+    [RESUME] = {{TKP_ERROR_NOT_STARTED, TKP_ERROR_NOT_PAUSED, TKP_OK}, TKP_CORE_RUNNING},
+};
+
+static enum tkp_status apply(enum command command, uint32_t interval_ns)
+{
+    struct tkp_arena *const arena = tkp_the_arena;
+    if (!arena)
+        return TKP_ERROR_NOT_INITIALIZED;
+    const uint32_t number = tkp_port_core();
+    if (number >= arena->core_count)
+        return TKP_ERROR_BAD_CORE;
+    struct tkp_core *const core = tkp_core_at(arena, number);
+    const uint32_t state = atomic_load_explicit(&core->state, memory_order_relaxed);
+    if (commands[command].status[state] != TKP_OK)
+        return (enum tkp_status)commands[command].status[state];
+
+    if (command == START) {
+        const struct tkp_schedule schedule =
+            tkp_schedule_for(interval_ns, arena->clock_hz, arena->recording, number);
+        if (interval_ns < TKP_INTERVAL_MIN_NS || interval_ns > TKP_INTERVAL_MAX_NS ||
+            schedule.period < PERIOD_MIN)
+            return TKP_ERROR_BAD_INTERVAL;
+        core->interval_ns = interval_ns;
+        core->schedule = schedule;
+    }
+
+    const uint64_t slot = tkp_slot_after(core->schedule, tkp_port_now());
+    if (state == TKP_CORE_RUNNING) {
+        tkp_port_timer_stop();
+        core->deadline = UINT64_MAX;
+        /* Deadlines that passed with the interrupt masked, or not wired up, get no sample now. */
+        tkp_core_drop(core, slot - core->slot);
+    } else if (commands[command].next_state == TKP_CORE_RUNNING) {
+        core->slot = slot;
+        core->deadline = tkp_deadline(core->schedule, slot);
+        tkp_port_timer_set(core->deadline);
+    }
+    /* A drain that sees the core stopped then sees its last record and its last drop. */
+    atomic_store_explicit(&core->state, commands[command].next_state, memory_order_release);
+    return TKP_OK;
+}
+
+TKP_COLD static enum tkp_status apply_masked(enum command command, uint32_t interval_ns)
+{
+    const uintptr_t mask = tkp_port_mask();
+    const enum tkp_status status = apply(command, interval_ns);
+    tkp_port_unmask(mask);
+    return status;
+}
+
+enum tkp_status tkp_start(uint32_t interval_ns)
+{
+    return apply_masked(START, interval_ns);
+}
+
+enum tkp_status tkp_stop(void)
+{
+    return apply_masked(STOP, 0);
+}
+
+enum tkp_status tkp_pause(void)
+{
+    return apply_masked(PAUSE, 0);
+}
+
+enum tkp_status tkp_resume(void)
+{
+    return apply_masked(RESUME, 0);
+}

@@ -1,0 +1,219 @@
+/* Decides what is encoded next and when a packet leaves.
+ *
+ * The drain works in rounds. A round notes how far each core has got, then takes the cores in turn
+ * up to there. So a busy core cannot starve another, and a call ends even while samples pour in. */
+#include "arena.h"
+#include "encode.h"
+#include "packet.h"
+#include "tickprof/port.h"
+
+#define HOLD_MS 80
+#define FLUSH_BUFFER 256 /* on the stack, which a fault handler may be short of */
+
+static void begin_round(struct tkp_arena *arena)
+{
+    struct tkp_stream *const stream = &arena->stream;
+    stream->turn = 0;
+    stream->round_stopped = true;
+    for (uint32_t i = 0; i < arena->core_count; i++) {
+        /* In this order: a stopped core has no more to come, and drops that are counted before the
+         * head is read came before any record past it. */
+        struct tkp_core *const core = tkp_core_at(arena, i);
+        const uint32_t state = atomic_load_explicit(&core->state, memory_order_acquire);
+        core->track.round_dropped = atomic_load_explicit(&core->dropped, memory_order_acquire);
+        core->track.round_head = atomic_load_explicit(&core->ring.head, memory_order_acquire);
+        stream->round_stopped &= state == TKP_CORE_STOPPED;
+    }
+}
+
+static bool holds_nothing(const struct tkp_stream *stream)
+{
+    return stream->size == 0 && stream->bit_count == 0;
+}
+
+TKP_COLD static void seal(struct tkp_stream *stream)
+{
+    if (holds_nothing(stream))
+        return;
+    tkp_encode_pad(stream);
+    stream->sealed = true;
+}
+
+static void end_segment(struct tkp_stream *stream)
+{
+    seal(stream);
+    stream->in_segment = false;
+}
+
+static void need_segment(struct tkp_arena *arena)
+{
+    struct tkp_stream *const stream = &arena->stream;
+    if (stream->in_segment)
+        return;
+    stream->in_segment = true;
+    stream->restart = true;
+    stream->segment_samples = 0;
+    tkp_encode_header(arena);
+}
+
+static void take_sample(struct tkp_arena *arena, struct tkp_ring *ring, uint32_t tail)
+{
+    struct tkp_stream *const stream = &arena->stream;
+    const struct tkp_record *const record = tkp_ring_record(arena, ring, tail);
+    const uint64_t time = tkp_record_time(record);
+
+    /* Another core's samples may be older than the segment's first. */
+    const uint64_t apart =
+        time > stream->segment_time ? time - stream->segment_time : stream->segment_time - time;
+    if (stream->in_segment && stream->segment_samples &&
+        (stream->segment_samples == TKP_SEGMENT_SAMPLES || apart >= arena->clock_hz)) {
+        end_segment(stream);
+        return;
+    }
+
+    if (holds_nothing(stream))
+        stream->oldest_time = time;
+    stream->newest_time = time;
+    need_segment(arena);
+    if (stream->segment_samples++ == 0)
+        stream->segment_time = time;
+    tkp_encode_sample(arena, stream->turn, record);
+    atomic_store_explicit(&ring->tail, tkp_ring_next(ring, tail, record->depth),
+                          memory_order_release);
+}
+
+/* One step for the core whose turn it is. */
+static void step_core(struct tkp_arena *arena)
+{
+    struct tkp_stream *const stream = &arena->stream;
+    struct tkp_core *const core = tkp_core_at(arena, stream->turn);
+    const uint32_t tail = atomic_load_explicit(&core->ring.tail, memory_order_relaxed);
+    if (tail != core->track.round_head) {
+        stream->ending = TKP_ENDING_NOT_BEGUN;
+        take_sample(arena, &core->ring, tail);
+    } else if (core->track.dropped < core->track.round_dropped) {
+        stream->ending = TKP_ENDING_NOT_BEGUN;
+        need_segment(arena);
+        tkp_encode_dropped(arena, stream->turn, core->track.round_dropped);
+    } else if (stream->ending == TKP_ENDING_TOTALS) {
+        need_segment(arena);
+        tkp_encode_track(arena, stream->turn++);
+    } else {
+        stream->turn++;
+    }
+}
+
+/* One step of the round, or false if it is over.
+ *
+ * Once all cores have stopped, their totals go out in a segment of their own. The host can then
+ * count what it lost even when the last segment of samples was damaged. */
+static bool step(struct tkp_arena *arena)
+{
+    struct tkp_stream *const stream = &arena->stream;
+    if (stream->turn < arena->core_count) {
+        step_core(arena);
+    } else if (stream->ending == TKP_ENDING_TOTALS) {
+        tkp_encode_end(stream);
+        end_segment(stream);
+        stream->ending = TKP_ENDING_SENT;
+    } else if (stream->ending == TKP_ENDING_NOT_BEGUN && stream->round_stopped) {
+        end_segment(stream);
+        stream->ending = TKP_ENDING_TOTALS;
+        stream->turn = 0;
+    } else if (stream->segment == 0) {
+        need_segment(arena); /* so that a recording with no samples is still known as one */
+    } else {
+        return false;
+    }
+    return true;
+}
+
+/* Writes the round's next packet, if one is full or sealed, and returns its size. */
+static size_t next_packet(struct tkp_arena *arena, uint8_t *out, size_t capacity)
+{
+    struct tkp_stream *const stream = &arena->stream;
+    const uint32_t room = tkp_packet_room(stream, capacity);
+    while (!stream->sealed && stream->size < room)
+        if (!step(arena))
+            return 0;
+
+    const size_t size = tkp_packet_write(stream, stream->size < room ? stream->size : room, out);
+    stream->sealed &= stream->size != 0;
+    stream->oldest_time = stream->newest_time;
+    return size;
+}
+
+/* Writes packets until the round has no more, and says so, or until the buffer is as good as full:
+ * a scrap of room at its end would only get a packet that is mostly framing. */
+static bool write_round(struct tkp_arena *arena, uint8_t *buffer, size_t capacity, size_t *size)
+{
+    while (*size == 0 || capacity - *size >= TKP_DRAIN_BEST) {
+        const size_t packet = next_packet(arena, buffer + *size, capacity - *size);
+        if (packet == 0)
+            return true;
+        *size += packet;
+    }
+    return false;
+}
+
+static bool overdue(const struct tkp_arena *arena)
+{
+    return tkp_port_now() - arena->stream.oldest_time >= (uint64_t)arena->clock_hz * HOLD_MS / 1000;
+}
+
+static bool claim(struct tkp_stream *stream)
+{
+    const uintptr_t mask = tkp_port_mask();
+    const bool was_busy = stream->busy;
+    stream->busy = true;
+    tkp_port_unmask(mask);
+    return !was_busy;
+}
+
+static void release(struct tkp_stream *stream)
+{
+    atomic_signal_fence(memory_order_release);
+    stream->busy = false;
+}
+
+size_t tkp_drain(void *buffer, size_t capacity)
+{
+    struct tkp_arena *const arena = tkp_the_arena;
+    if (!arena || capacity < TKP_DRAIN_MIN || !claim(&arena->stream))
+        return 0;
+
+    size_t size = 0;
+    if (write_round(arena, buffer, capacity, &size)) {
+        begin_round(arena);
+        if (write_round(arena, buffer, capacity, &size) && overdue(arena)) {
+            seal(&arena->stream);
+            write_round(arena, buffer, capacity, &size);
+        }
+    }
+    release(&arena->stream);
+    return size;
+}
+
+static void flush_round(struct tkp_arena *arena, tkp_write_fn *write, void *user)
+{
+    uint8_t buffer[FLUSH_BUFFER];
+    size_t size;
+    while ((size = next_packet(arena, buffer, sizeof buffer)) != 0)
+        write(buffer, size, user);
+}
+
+TKP_COLD enum tkp_status tkp_flush(tkp_write_fn *write, void *user)
+{
+    struct tkp_arena *const arena = tkp_the_arena;
+    if (!arena)
+        return TKP_ERROR_NOT_INITIALIZED;
+    if (!claim(&arena->stream))
+        return TKP_ERROR_BUSY;
+
+    begin_round(arena);
+    flush_round(arena, write, user);
+    seal(&arena->stream);
+    flush_round(arena, write, user);
+    release(&arena->stream);
+    return TKP_OK;
+}

@@ -1,0 +1,28 @@
+/* Writes records to the stream. No call adds more than TKP_STEP_MAX bytes. */
+#ifndef TICKPROF_ENCODE_H
+#define TICKPROF_ENCODE_H
+
+#include "arena.h"
+
+/* Begins a segment, in an empty stream. All the others need one. */
+TKP_COLD void tkp_encode_header(struct tkp_arena *arena);
+
+/* Makes `number` the current track, and describes it if this segment has not. */
+TKP_COLD void tkp_encode_track(struct tkp_arena *arena, uint32_t number);
+
+/* Brings the track's count of dropped periods up to `total`. */
+TKP_COLD void tkp_encode_dropped(struct tkp_arena *arena, uint32_t number, uint64_t total);
+
+void tkp_encode_sample(struct tkp_arena *arena, uint32_t number, const struct tkp_record *record);
+
+TKP_COLD void tkp_encode_end(struct tkp_stream *stream);
+
+/* Fills the last byte, so that every record so far can leave. */
+TKP_COLD void tkp_encode_pad(struct tkp_stream *stream);
+
+static inline uint64_t tkp_record_time(const struct tkp_record *record)
+{
+    return (uint64_t)record->time_high << 32 | record->time_low;
+}
+
+#endif

@@ -1,0 +1,158 @@
+/* Lays out the caller's arena. */
+#include "arena.h"
+#include "packet.h"
+#include "tickprof/port.h"
+
+/* Two whole records and the slack. With less, a ring that holds one record could take no other. */
+#define RING_MIN (3 * TKP_RECORD_MAX + sizeof(uint32_t))
+#define ARENA_MAX 0x7fffffffU
+#define STACK_MIN 32
+
+_Static_assert(TKP_ARENA_MIN(0) >= sizeof(struct tkp_arena) + _Alignof(struct tkp_arena),
+               "TKP_ARENA_MIN() must cover the header");
+_Static_assert(TKP_ARENA_MIN(1) - TKP_ARENA_MIN(0) >= sizeof(struct tkp_core) + RING_MIN,
+               "TKP_ARENA_MIN() must cover each core");
+
+struct tkp_arena *tkp_the_arena;
+
+static uintptr_t range_size(const struct tkp_range *range)
+{
+    return (uintptr_t)range->end - (uintptr_t)range->start;
+}
+
+static bool ranges_valid(const struct tkp_range *ranges, size_t count, size_t most, size_t least)
+{
+    if (!ranges || count == 0 || count > most)
+        return false;
+    for (size_t i = 0; i < count; i++)
+        if ((uintptr_t)ranges[i].end < (uintptr_t)ranges[i].start || range_size(&ranges[i]) < least)
+            return false;
+    return true;
+}
+
+/* The offsets that the code takes, or more than the format allows. */
+static uint64_t code_span(const struct tkp_config *config)
+{
+    uint64_t span = 0;
+    for (size_t i = 0; i < config->code_count; i++) {
+        const uintptr_t size = range_size(&config->code[i]);
+        span += size > TKP_FORMAT_MAX_CODE_BYTES ? UINT32_MAX : tkp_range_span(size);
+    }
+    return span;
+}
+
+/* Whether each address of an instruction has one offset, from which the host can get it back. */
+static bool code_is_distinct(const struct tkp_range *code, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        if ((uintptr_t)code[i].start % (1U << TKP_CODE_SHIFT))
+            return false;
+        for (size_t j = 0; j < count; j++)
+            if (i != j && (tkp_address)((uintptr_t)code[j].start - (uintptr_t)code[i].start) <
+                              range_size(&code[i]))
+                return false;
+    }
+    return true;
+}
+
+static bool config_valid(const struct tkp_config *config)
+{
+    return config && config->arena && config->cores <= TKP_FORMAT_MAX_TRACKS &&
+           (config->link == TKP_LINK_TEXT || config->link == TKP_LINK_BINARY) &&
+           config->build_id_size <= TKP_FORMAT_MAX_BUILD_ID &&
+           (config->build_id || config->build_id_size == 0) &&
+           ranges_valid(config->stacks, config->stack_count, TKP_MAX_STACKS, STACK_MIN) &&
+           ranges_valid(config->code, config->code_count, TKP_MAX_CODE_RANGES, 1) &&
+           code_span(config) <= TKP_FORMAT_MAX_CODE_BYTES &&
+           code_is_distinct(config->code, config->code_count);
+}
+
+static enum tkp_status check_idle(const struct tkp_arena *arena)
+{
+    if (!arena)
+        return TKP_OK;
+    for (uint32_t i = 0; i < arena->core_count; i++)
+        if (atomic_load_explicit(&arena->cores[i].state, memory_order_acquire) != TKP_CORE_STOPPED)
+            return TKP_ERROR_ALREADY_STARTED;
+    return arena->stream.busy ? TKP_ERROR_BUSY : TKP_OK;
+}
+
+static void describe_program(struct tkp_arena *arena, const struct tkp_config *config)
+{
+    arena->anchor = (uintptr_t)tkp_sample;
+    arena->code_span = (uint32_t)code_span(config);
+    arena->code_count = (uint32_t)config->code_count;
+    for (size_t i = 0; i < config->code_count; i++) {
+        arena->code[i].start = (uintptr_t)config->code[i].start;
+        arena->code[i].size = range_size(&config->code[i]);
+    }
+
+    /* Each ends at the last aligned address where a whole frame record fits. */
+    arena->stack_count = (uint32_t)config->stack_count;
+    for (size_t i = 0; i < config->stack_count; i++) {
+        const uintptr_t last = ((uintptr_t)config->stacks[i].end & ~(uintptr_t)7) - 16;
+        arena->stacks[i].start = (uintptr_t)config->stacks[i].start;
+        arena->stacks[i].size = last - arena->stacks[i].start;
+    }
+
+    arena->build_id_size = (uint32_t)config->build_id_size;
+    for (size_t i = 0; i < config->build_id_size; i++)
+        arena->build_id[i] = ((const uint8_t *)config->build_id)[i];
+    if (config->build_id_size == 0)
+        arena->code_crc = tkp_crc32(config->code[0].start, arena->code[0].size);
+}
+
+static void lay_out(struct tkp_arena *arena, uint32_t size, uint32_t cores)
+{
+    const uint32_t header = (uint32_t)(sizeof *arena + cores * sizeof *arena->cores);
+    volatile uint8_t *const bytes = (volatile uint8_t *)arena; /* so that it is no call of memset */
+    for (uint32_t i = 0; i < header; i++)
+        bytes[i] = 0;
+
+    const uint32_t share = (size - header) / cores & ~3U;
+    for (uint32_t i = 0; i < cores; i++) {
+        arena->cores[i].deadline = UINT64_MAX;
+        arena->cores[i].ring.start = header + i * share;
+        arena->cores[i].ring.size = share - (uint32_t)TKP_RECORD_MAX;
+    }
+    arena->core_count = cores;
+    arena->stream.turn = cores;
+}
+
+/* The fences keep an interrupt, which may drain, from seeing an arena that is half laid out. */
+static void publish(struct tkp_arena *arena)
+{
+    atomic_thread_fence(memory_order_seq_cst);
+    tkp_the_arena = arena;
+    atomic_thread_fence(memory_order_seq_cst);
+}
+
+TKP_COLD enum tkp_status tkp_init(const struct tkp_config *config)
+{
+    if (!config_valid(config))
+        return TKP_ERROR_BAD_CONFIG;
+    const uint32_t cores = config->cores ? config->cores : 1;
+    if (config->arena_size < TKP_ARENA_MIN(cores))
+        return TKP_ERROR_ARENA_TOO_SMALL;
+    const uint32_t clock_hz = tkp_port_clock_hz();
+    if (clock_hz == 0)
+        return TKP_ERROR_BAD_CLOCK;
+    const enum tkp_status status = check_idle(tkp_the_arena);
+    if (status != TKP_OK)
+        return status;
+
+    const size_t padding = -(uintptr_t)config->arena % _Alignof(struct tkp_arena);
+    const size_t size = config->arena_size < ARENA_MAX ? config->arena_size : ARENA_MAX;
+    struct tkp_arena *const arena = (struct tkp_arena *)((uint8_t *)config->arena + padding);
+
+    publish(NULL);
+    lay_out(arena, (uint32_t)(size - padding), cores);
+    describe_program(arena, config);
+    arena->stream.link = (uint8_t)config->link;
+    arena->clock_hz = clock_hz;
+    arena->recording = tkp_scramble(tkp_scramble(config->seed) + (uint32_t)tkp_port_now());
+    arena->version = TKP_FORMAT_VERSION;
+    arena->magic = TKP_ARENA_MAGIC;
+    publish(arena);
+    return TKP_OK;
+}

@@ -1,0 +1,16 @@
+/* Wraps the stream's bytes in packets. */
+#ifndef TICKPROF_PACKET_H
+#define TICKPROF_PACKET_H
+
+#include "arena.h"
+
+/* The CRC-32 of zlib and Ethernet. */
+uint32_t tkp_crc32(const void *bytes, size_t size);
+
+/* The most payload that one packet carries in `capacity` bytes, which is TKP_DRAIN_MIN or more. */
+uint32_t tkp_packet_room(const struct tkp_stream *stream, size_t capacity);
+
+/* Moves the stream's first `payload` bytes to `out` as a packet, and returns its size. */
+size_t tkp_packet_write(struct tkp_stream *stream, uint32_t payload, uint8_t *out);
+
+#endif

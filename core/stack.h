@@ -1,0 +1,20 @@
+/* Compresses a sample's stack against the track's last one and the model. */
+#ifndef TICKPROF_STACK_H
+#define TICKPROF_STACK_H
+
+#include "arena.h"
+
+TKP_COLD uint32_t tkp_locate_anywhere(const struct tkp_arena *arena, tkp_address address);
+
+/* An address as it is sent: its offset in the ranges of code laid end to end, in instructions. */
+static inline uint32_t tkp_locate(const struct tkp_arena *arena, tkp_address address)
+{
+    const tkp_address offset = address - (tkp_address)arena->code[0].start;
+    return (offset < arena->code[0].size ? offset : tkp_locate_anywhere(arena, address)) >>
+           TKP_CODE_SHIFT;
+}
+
+void tkp_encode_stack(struct tkp_arena *arena, struct tkp_track *track,
+                      const struct tkp_record *record);
+
+#endif

@@ -1,0 +1,126 @@
+/* The wire format, as the target and the host share it. docs/format.md is its specification. */
+#ifndef TICKPROF_FORMAT_H
+#define TICKPROF_FORMAT_H
+
+#include <stdint.h>
+
+#define TKP_FORMAT_VERSION 1
+
+/* ---- Packets: size (2), version and restart flag (1), sequence (2), payload, CRC-32 (4) ------- */
+
+#define TKP_TEXT_TAG "~tkp:"
+#define TKP_BINARY_TAG "\xf7\xc1" /* neither byte occurs in UTF-8 */
+
+#define TKP_PACKET_HEAD 5
+#define TKP_PACKET_CRC 4
+#define TKP_PACKET_MAX 513
+#define TKP_PAYLOAD_MAX (TKP_PACKET_MAX - TKP_PACKET_HEAD - TKP_PACKET_CRC)
+#define TKP_PACKET_RESTART 0x80 /* the payload begins a segment */
+
+/* ---- Segments: a header and records, which decode with no knowledge of earlier segments ------- */
+
+#define TKP_SEGMENT_SAMPLES 1024
+
+#define TKP_FORMAT_MAX_DEPTH 250
+#define TKP_FORMAT_MAX_RANGES 16
+#define TKP_FORMAT_MAX_TRACKS 256
+#define TKP_FORMAT_MAX_BUILD_ID 32
+#define TKP_FORMAT_MAX_CODE_BYTES 0x7fffffffU
+
+/* A record starts with its kind. The code has no upper limit, and low kinds are shortest. */
+enum tkp_record_kind {
+    TKP_RECORD_SAMPLE,      /* punctual, flags as before, and the frame gap as predicted */
+    TKP_RECORD_SAMPLE_GAP,  /* the same, with its frame gap */
+    TKP_RECORD_SAMPLE_FULL, /* with flags, weight, lateness and frame gap */
+    TKP_RECORD_PAD,         /* zeros up to the next byte */
+    TKP_RECORD_SWITCH,      /* what follows is of a track that this segment has described */
+    TKP_RECORD_TRACK,       /* a track's schedule and totals; what follows is of that track */
+    TKP_RECORD_DROPPED,     /* periods that the target could not record */
+    TKP_RECORD_PAUSED,      /* periods in which sampling was off */
+    TKP_RECORD_END,         /* every core has stopped, and all its samples were sent */
+};
+
+/* A sample's flags: how its walk ended, and above that an enum tkp_context. */
+enum tkp_walk_end {
+    TKP_WALK_COMPLETE,  /* at a null frame pointer */
+    TKP_WALK_TRUNCATED, /* at the depth limit */
+    TKP_WALK_BROKEN,    /* at a frame pointer that it must not follow */
+};
+#define TKP_CONTEXT_SHIFT 2
+#define TKP_WALK_END_MASK 3U
+#define TKP_FLAG_BITS 4
+
+/* A sample's frame gap is (fp - sp) / 8, or this if it is more or fp is not in the stack. */
+#define TKP_GAP_FAR 255U
+
+/* Orders of the Exp-Golomb codes, chosen on captures of real programs. */
+#define TKP_ORDER_KIND 0
+#define TKP_ORDER_POPPED 1
+#define TKP_ORDER_PUSHED 1
+#define TKP_ORDER_RANK 0
+#define TKP_ORDER_FRAME_DISTANCE 6
+#define TKP_ORDER_PC_DISTANCE 4
+#define TKP_ORDER_GAP 2
+
+/* Any other number is its length in so many bits, then the bits. */
+#define TKP_LENGTH_BITS 7
+
+/* The size that a range of code takes among the code offsets. It has room for the address at its
+ * end, where a call in last place returns. */
+static inline uint64_t tkp_range_span(uint64_t size)
+{
+    return (size + 16) & ~(uint64_t)15;
+}
+
+/* The number of bits up to and including the highest one that is set. */
+static inline unsigned tkp_bit_length(uint64_t value)
+{
+    return value ? 64 - (unsigned)__builtin_clzll(value) : 0;
+}
+
+/* ---- The schedule ------------------------------------------------------------------------------
+ *
+ * Time is cut into slots of one period, and each slot has one deadline, at a pseudo-random place.
+ * Every instant is as likely to be sampled as any other, so periodic work cannot hide. A deadline
+ * follows from its slot's number alone: the sampler catches up after any delay without a loop, and
+ * the host knows the time of a punctual sample without being told. */
+
+struct tkp_schedule {
+    uint32_t period; /* in ticks */
+    uint32_t seed;
+};
+
+/* A sample is punctual if it is taken within period >> TKP_PUNCTUAL_SHIFT of its deadline. */
+#define TKP_PUNCTUAL_SHIFT 5
+
+static inline uint32_t tkp_scramble(uint32_t x)
+{
+    const uint32_t golden_ratio = 0x9e3779b1U;
+    x *= golden_ratio;
+    x = (x ^ x >> 15) * golden_ratio;
+    return (x ^ x >> 15) * golden_ratio;
+}
+
+static inline struct tkp_schedule tkp_schedule_for(uint32_t interval_ns, uint32_t clock_hz,
+                                                   uint32_t recording, uint32_t track)
+{
+    struct tkp_schedule schedule;
+    schedule.period = (uint32_t)(((uint64_t)interval_ns * clock_hz + 500000000) / 1000000000);
+    schedule.seed = recording + (track << 24);
+    return schedule;
+}
+
+static inline uint64_t tkp_deadline(struct tkp_schedule schedule, uint64_t slot)
+{
+    const uint64_t fraction = tkp_scramble((uint32_t)slot + schedule.seed);
+    return slot * schedule.period + (fraction * schedule.period >> 32);
+}
+
+/* The first slot whose deadline is later than `time`. */
+static inline uint64_t tkp_slot_after(struct tkp_schedule schedule, uint64_t time)
+{
+    const uint64_t slot = time / schedule.period;
+    return slot + (tkp_deadline(schedule, slot) <= time);
+}
+
+#endif

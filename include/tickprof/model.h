@@ -1,0 +1,110 @@
+/* The model that predicts a code offset from its parent's. The encoder and the decoder each keep
+ * one and change it only through these functions, so the two stay alike.
+ *
+ * A parent's hash picks a list of the offsets seen under it, most recently used first. Parents that
+ * collide share a list, which costs a few bits and nothing else. */
+#ifndef TICKPROF_MODEL_H
+#define TICKPROF_MODEL_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#define TKP_MODEL_LIST_BITS 9
+#define TKP_MODEL_LISTS (1U << TKP_MODEL_LIST_BITS)
+#define TKP_MODEL_ENTRIES 448U /* entry 0 is unused: it ends a list */
+#define TKP_MODEL_RANKS 32U    /* no search goes further down a list */
+#define TKP_MODEL_GAP_BITS 8
+
+struct tkp_model {
+    uint32_t offset[TKP_MODEL_ENTRIES];
+    /* links[e] follows entry e, and links[TKP_MODEL_ENTRIES + n] starts list n. So a place in a
+     * list is one index into this array, at the front or not. */
+    uint16_t links[TKP_MODEL_ENTRIES + TKP_MODEL_LISTS];
+    uint8_t gaps[1U << TKP_MODEL_GAP_BITS];
+    uint32_t used;
+    uint32_t hand; /* the list that last gave up an entry */
+};
+
+/* How an offset was coded. */
+enum tkp_match {
+    TKP_MATCH_EXACT,  /* an entry of the parent's list */
+    TKP_MATCH_NEAR,   /* by its distance from such an entry: mostly the same function */
+    TKP_MATCH_PARENT, /* by its distance from the parent: mostly a stale link register's function */
+    TKP_MATCH_NONE,   /* in full */
+};
+
+static inline void tkp_model_reset(struct tkp_model *model)
+{
+    /* Through volatile, so that these loops do not become calls of memset. */
+    for (uint32_t i = 0; i < TKP_MODEL_LISTS; i++)
+        ((volatile uint16_t *)model->links)[TKP_MODEL_ENTRIES + i] = 0;
+    for (uint32_t i = 0; i < sizeof model->gaps; i++)
+        ((volatile uint8_t *)model->gaps)[i] = 0;
+    model->used = 1;
+    model->hand = 0;
+}
+
+static inline uint32_t tkp_model_hash(uint32_t value, uint32_t bits)
+{
+    return value * 0x9e3779b1U >> (32 - bits);
+}
+
+/* The place at the front of the parent's list. */
+static inline uint32_t tkp_model_front(uint32_t parent)
+{
+    return TKP_MODEL_ENTRIES + tkp_model_hash(parent, TKP_MODEL_LIST_BITS);
+}
+
+/* The frame gap last seen near `pc`, which is mostly in the same function. */
+static inline uint8_t *tkp_model_gap(struct tkp_model *model, uint32_t pc)
+{
+    return &model->gaps[tkp_model_hash(pc >> 7, TKP_MODEL_GAP_BITS)];
+}
+
+static inline uint16_t tkp_model_unlink(struct tkp_model *model, uint32_t place)
+{
+    const uint16_t entry = model->links[place];
+    model->links[place] = model->links[entry];
+    return entry;
+}
+
+/* An unused entry or, when there is none, the last one of the next list that has any. */
+static inline uint16_t tkp_model_take(struct tkp_model *model)
+{
+    if (model->used < TKP_MODEL_ENTRIES)
+        return (uint16_t)model->used++;
+    uint32_t hand = model->hand;
+    do
+        hand = (hand + 1) % TKP_MODEL_LISTS;
+    while (!model->links[TKP_MODEL_ENTRIES + hand]);
+    model->hand = hand;
+
+    uint32_t place = TKP_MODEL_ENTRIES + hand;
+    while (model->links[model->links[place]])
+        place = model->links[place];
+    return tkp_model_unlink(model, place);
+}
+
+/* Learns from one coded offset. `place` is that of the entry that it matched, if any.
+ *
+ * A return address comes again exactly, so each is kept. A pc seldom does, so one entry stands for
+ * its neighbourhood. */
+static inline void tkp_model_update(struct tkp_model *model, uint32_t front, uint32_t place,
+                                    enum tkp_match match, uint32_t offset, bool is_pc)
+{
+    uint16_t entry;
+    if (match == TKP_MATCH_EXACT || (is_pc && match == TKP_MATCH_NEAR)) {
+        if (place == front)
+            return;
+        entry = tkp_model_unlink(model, place);
+    } else if (is_pc && match == TKP_MATCH_PARENT) {
+        return;
+    } else {
+        entry = tkp_model_take(model);
+        model->offset[entry] = offset;
+    }
+    model->links[entry] = model->links[front];
+    model->links[front] = entry;
+}
+
+#endif

@@ -1,0 +1,40 @@
+/* What a platform supplies to the runtime, bound at link time.
+ *
+ * arch/aarch64/port.c implements all of it on the generic timer. To replace that, define every
+ * function here in an object that is linked before the library. None may block, take a lock or
+ * call the runtime, and each can be called from the sampling interrupt. */
+#ifndef TICKPROF_PORT_H
+#define TICKPROF_PORT_H
+
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* The time in ticks. It never falls, and all cores share it. */
+uint64_t tkp_port_now(void);
+
+/* Ticks in a second. Read once, by tkp_init(). */
+uint32_t tkp_port_clock_hz(void);
+
+/* The calling core's number, counted from 0. */
+uint32_t tkp_port_core(void);
+
+/* Masks, on this core, every interrupt whose handler calls the runtime, and returns the state that
+ * tkp_port_unmask() puts back. Both are compiler barriers. */
+uintptr_t tkp_port_mask(void);
+void tkp_port_unmask(uintptr_t state);
+
+/* Raises this core's sampling interrupt once the time reaches `deadline`, and withdraws any earlier
+ * request. */
+void tkp_port_timer_set(uint64_t deadline);
+
+/* Withdraws this core's request. */
+void tkp_port_timer_stop(void);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,153 @@
+/* tickprof: a sampling profiler for firmware.
+ *
+ * Give it memory with tkp_init(), call tkp_sample() from the timer's interrupt, and send what
+ * tkp_drain() returns to the host. The runtime owns no vector, interrupt controller or UART, and
+ * needs no heap, C library or floating point. A call that fails changes nothing. */
+#ifndef TICKPROF_TICKPROF_H
+#define TICKPROF_TICKPROF_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include "tickprof/config.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+enum tkp_status {
+    TKP_OK,
+    TKP_ERROR_NOT_INITIALIZED, /* tkp_init() has not succeeded yet */
+    TKP_ERROR_BAD_CONFIG,      /* see struct tkp_config */
+    TKP_ERROR_ARENA_TOO_SMALL, /* below TKP_ARENA_MIN() */
+    TKP_ERROR_BAD_CLOCK,       /* the port's clock has a frequency of 0 */
+    TKP_ERROR_BAD_CORE,        /* the calling core's number is not below tkp_config.cores */
+    TKP_ERROR_BAD_INTERVAL,    /* see tkp_start() */
+    TKP_ERROR_ALREADY_STARTED,
+    TKP_ERROR_NOT_STARTED,
+    TKP_ERROR_ALREADY_PAUSED,
+    TKP_ERROR_NOT_PAUSED,
+    TKP_ERROR_BUSY, /* the call interrupted a drain */
+};
+
+/* The status as it is spelled above. Any context. */
+const char *tkp_status_name(enum tkp_status status);
+
+/* ---- Set-up ---------------------------------------------------------------------------------- */
+
+/* The bytes from `start` up to, but not including, `end`. */
+struct tkp_range {
+    const void *start;
+    const void *end;
+};
+
+enum tkp_link {
+    TKP_LINK_TEXT,   /* one base64 line a packet, which terminals and loggers leave whole */
+    TKP_LINK_BINARY, /* a quarter smaller, for a link that no terminal touches */
+};
+
+/* The least arena for so many cores. Each byte beyond it is room for samples that wait for the
+ * drain: 36 bytes each, plus 4 a frame. */
+#define TKP_ARENA_MIN(cores)                                                                       \
+    (4900 + 8 * TKP_MAX_DEPTH + 48 * TKP_MAX_CODE_RANGES + 16 * TKP_MAX_STACKS +                   \
+     (cores) * (320 + 16 * TKP_MAX_DEPTH))
+
+/* tkp_init() copies what it needs, so this and its arrays may be temporary. */
+struct tkp_config {
+    /* All the memory that the runtime uses, at any alignment. */
+    void *arena;
+    size_t arena_size;
+
+    /* Where the program's code is: 1 to TKP_MAX_CODE_RANGES ranges, each starting at an instruction,
+     * under 2 GiB in all. Addresses outside them show as (unknown). A sample keeps the low 32 bits
+     * of each address, and no two ranges may overlap in those. */
+    const struct tkp_range *code;
+    size_t code_count;
+
+    /* The only memory that a walk reads: 1 to TKP_MAX_STACKS ranges, readable throughout. */
+    const struct tkp_range *stacks;
+    size_t stack_count;
+
+    /* The linker's build id, up to 32 bytes, by which the host refuses a wrong ELF. With a size of
+     * 0, tkp_init() reads the first range of code and its checksum serves instead. */
+    const void *build_id;
+    size_t build_id_size;
+
+    enum tkp_link link;
+    uint32_t cores; /* up to 256; 0 means 1 */
+    uint32_t seed;  /* any entropy at hand; with the time, it sets the recording's id and jitter */
+};
+
+/* Begins a new recording, and forgets what an earlier one left undrained. Task context, with every
+ * core stopped (else TKP_ERROR_ALREADY_STARTED) and no drain running (else TKP_ERROR_BUSY). */
+enum tkp_status tkp_init(const struct tkp_config *config);
+
+/* ---- Control: each acts on the calling core, from any context that tkp_port_mask() masks ------ */
+
+#define TKP_INTERVAL_MIN_NS 10000U
+#define TKP_INTERVAL_MAX_NS 1000000000U
+
+/* The interval that gives `hz` samples a second. */
+#define TKP_HZ(hz) ((1000000000U + (hz) / 2) / (hz))
+
+/* Takes one sample in every `interval_ns`, at a random moment within it. The interval must lie
+ * between the limits above and last at least 8 ticks of the port's clock. */
+enum tkp_status tkp_start(uint32_t interval_ns);
+
+/* Ends sampling, paused or not. Samples stay in the arena until they are drained. Once every core
+ * has stopped, the drain holds nothing back. tkp_start() may follow. */
+enum tkp_status tkp_stop(void);
+
+/* The time between these is a gap in the profile. They do not nest. */
+enum tkp_status tkp_pause(void);
+enum tkp_status tkp_resume(void);
+
+/* ---- Sampling -------------------------------------------------------------------------------- */
+
+/* What the sampling interrupt interrupted. */
+enum tkp_context {
+    TKP_IN_TASK,
+    TKP_IN_INTERRUPT, /* another handler: its frames show under (interrupt) */
+    TKP_IN_PROFILER,  /* code that only serves tickprof: no walk, and the time is (tickprof) */
+};
+
+struct tkp_interrupted {
+    uintptr_t pc; /* ELR */
+    uintptr_t lr; /* x30 */
+    uintptr_t fp; /* x29 */
+    uintptr_t sp; /* as the interrupted code had it, without what the vector pushed */
+    enum tkp_context context;
+};
+
+/* Records one stack and sets the timer for the next. Call it from the timer's handler, before the
+ * end of interrupt.
+ *
+ * It takes no lock, runs for a bounded time and cannot fault, whatever the registers hold. If the
+ * arena is full, the sample is counted as dropped. A call when no sample is due records nothing. */
+void tkp_sample(const struct tkp_interrupted *interrupted);
+
+/* ---- Output: one core does all of it, in any context but the sampling interrupt --------------- */
+
+#define TKP_DRAIN_MIN 32   /* the least capacity that tkp_drain() can use */
+#define TKP_DRAIN_BEST 692 /* holds the largest packet, so the least goes to framing */
+
+/* Compresses waiting samples, writes whole packets to `buffer`, and returns their size. Send them
+ * in order; other output may go between the results of two calls. It never blocks.
+ *
+ * 0 means that nothing is ready, or that the call interrupted another drain. While sampling goes
+ * on, a part-filled packet is held for 80 ms, so call at least every 20 ms for it to leave within
+ * 100 ms, and often enough that the arena does not fill. */
+size_t tkp_drain(void *buffer, size_t capacity);
+
+/* Must take all `size` bytes, and may block. */
+typedef void tkp_write_fn(const void *bytes, size_t size, void *user);
+
+/* Passes every sample taken before the call to `write`, in whole packets. It needs no interrupt, so
+ * a fault handler can call it. */
+enum tkp_status tkp_flush(tkp_write_fn *write, void *user);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
