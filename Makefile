@@ -1,0 +1,151 @@
+# make            the tickprof command and the runtime library; installs nothing
+# make setup      installs the Debian packages that those need
+# make demo       profiles Duktape on bare metal in QEMU
+# make firmware   SRC="a.c b.S" OUT=DIR; docs/guide.md lists the options
+# make test, make test-viewers, make bench, make lint
+
+BUILD ?= build
+SYSROOT ?= build/sysroot
+include toolchain/flags.mk
+
+MAKEFLAGS += --no-builtin-rules --no-print-directory
+.DELETE_ON_ERROR:
+.SECONDARY:
+.PHONY: all setup clean demo run-demo firmware link-firmware
+
+# A goal that installs packages goes on in a second make, which can then find them.
+CONTINUE = $(MAKE) $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
+SAY = @printf '  %-4s %s\n' $(1) $@ >&2; mkdir -p $(@D);
+objects = $(patsubst %,$(BUILD)/obj/$(1)/%.o,$(2))
+
+TICKPROF := $(BUILD)/bin/tickprof
+RUNTIME := $(BUILD)/lib/aarch64/libtickprof.a
+HAVE_TARGET_CC := $(shell command -v $(TARGET_CC))
+
+all: $(TICKPROF) $(if $(HAVE_TARGET_CC),$(RUNTIME))
+	@$(if $(HAVE_TARGET_CC),,echo "The runtime library needs $(TARGET_CC): run 'make setup'." >&2)
+
+setup:
+	@toolchain/packages host target
+
+clean:
+	rm -rf $(BUILD)
+
+# ---- The command
+
+HOST_SOURCES := $(wildcard host/*.c host/*/*.c)
+
+.PHONY: host-packages
+host-packages:
+	@pkg-config --exists $(HOST_PACKAGES) || \
+		{ echo "tickprof needs the libraries $(HOST_PACKAGES): run 'make setup'." >&2; exit 1; }
+
+$(BUILD)/obj/host/%.o: % | host-packages
+	$(call SAY,CC) $(CC) $(WARNINGS) $(HOST_CPPFLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
+
+$(TICKPROF): $(call objects,host,$(HOST_SOURCES))
+	$(call SAY,LD) $(CC) $(CFLAGS) $(LDFLAGS) $^ $(HOST_LIBS) -o $@
+
+# ---- The runtime
+
+CORE_SOURCES := $(wildcard core/*.c)
+RUNTIME_SOURCES := $(CORE_SOURCES) arch/aarch64/port.c
+TARGET_COMPILE = $(call arm64,$(TARGET_CC)) $(WARNINGS) $(FREESTANDING) -Iinclude
+
+$(BUILD)/obj/aarch64/%.o: %
+	$(call SAY,CC) $(TARGET_COMPILE) -MMD -MP -c $< -o $@
+
+$(RUNTIME): $(call objects,aarch64,$(RUNTIME_SOURCES))
+	$(call SAY,AR) rm -f $@ && $(CROSS)ar rcs $@ $^
+
+# ---- The board
+
+BOARD := qemu-virt
+BOARDS := $(patsubst board/%/board.mk,%,$(wildcard board/*/board.mk))
+ifeq ($(filter $(BOARD),$(BOARDS)),)
+$(error No board is named '$(BOARD)'; BOARD can be: $(BOARDS))
+endif
+include board/$(BOARD)/board.mk
+
+BOARD_SOURCES := $(filter-out %/settings.c %.ld.S,$(wildcard board/*.[cS] board/libc/*.c)) \
+	$(BOARD_DRIVERS:%=board/drivers/%.c)
+BOARD_CPPFLAGS = -Iboard -Iboard/$(BOARD) -Iarch/aarch64 $(call musl_headers,$(TARGET_CC))
+BOARD_OBJECT := $(BUILD)/lib/$(BOARD)/board.o
+BOARD_SCRIPT := $(BUILD)/lib/$(BOARD)/firmware.ld
+FIRMWARE_PARTS := $(BOARD_OBJECT) $(BOARD_SCRIPT) $(RUNTIME)
+
+$(MUSL):
+	@toolchain/unpack arm64 musl-dev $@
+
+$(BUILD)/obj/$(BOARD)/%.o: % | $(MUSL)
+	$(call SAY,CC) $(TARGET_COMPILE) $(BOARD_CPPFLAGS) -MMD -MP -c $< -o $@
+
+# The board's own names become local, so that none can clash with one of the program's.
+$(BOARD_OBJECT): $(call objects,$(BOARD),$(BOARD_SOURCES))
+	$(call SAY,LD) $(CROSS)ld -r $^ -o $@ && $(CROSS)objcopy --keep-global-symbol=_start $@
+
+$(BOARD_SCRIPT): board/firmware.ld.S board/layout.h board/$(BOARD)/wiring.h
+	$(call SAY,CPP) $(CROSS)gcc -E -P -undef -Iboard/$(BOARD) $< -o $@
+
+# ---- Firmware: a program, the board, the runtime and musl
+
+HZ := 1000
+LINK := text
+BAUD := 115200
+ARENA := 65536
+APP_CC := $(CROSS)gcc
+APP_COMPILE = $(call arm64,$(APP_CC)) $(call musl_headers,$(APP_CC)) -Iinclude \
+	-O2 -g -fno-omit-frame-pointer -fno-pie -mno-outline-atomics
+export SRC OUT HZ LINK BAUD ARENA
+
+firmware:
+	@toolchain/check-options
+	@toolchain/packages target
+	@$(CONTINUE) link-firmware
+
+# Always built anew, since the options are part of it, and moved into place only when whole.
+link-firmware: $(FIRMWARE_PARTS)
+	@mkdir -p -- "$$OUT" && new=$$(mktemp -d "$$OUT/new.XXXXXX") && trap 'rm -rf "$$new"' EXIT && \
+	$(TARGET_COMPILE) -DBOARD_HZ=$(HZ) -DBOARD_BAUD=$(BAUD) -DBOARD_ARENA=$(ARENA) \
+		-DBOARD_BINARY=$(if $(filter binary,$(LINK)),1,0) -c board/settings.c -o "$$new/settings.o" && \
+	$(APP_COMPILE) $(APP_CFLAGS) $(SRC) -x none "$$new/settings.o" $(BOARD_OBJECT) $(MUSL_LDFLAGS) \
+		-T $(BOARD_SCRIPT) -Wl,--build-id=sha1 $(APP_LIBS) $(RUNTIME) $(MUSL_LIBS) \
+		-o "$$new/firmware.elf" && \
+	$(CROSS)objcopy -O binary "$$new/firmware.elf" "$$new/firmware.bin" && \
+	mv "$$new"/firmware.* "$$OUT/"
+
+# ---- The demo
+
+DEMO := $(BUILD)/demo
+DUKTAPE := /usr/share/duktape
+DEMO_OBJECTS := $(call objects,app,examples/duktape/main.c examples/duktape/script.S) \
+	$(BUILD)/obj/app/duktape.o
+
+$(BUILD)/obj/app/%.o: % | $(MUSL)
+	$(call SAY,CC) $(APP_COMPILE) $(WARNINGS) -isystem $(DUKTAPE) -MMD -MP -c $< -o $@
+
+$(BUILD)/obj/app/duktape.o: $(DUKTAPE)/duktape.c | $(MUSL)
+	$(call SAY,CC) $(APP_COMPILE) -c $< -o $@
+
+$(call objects,app,examples/duktape/script.S): examples/duktape/script.js
+
+$(DEMO)/firmware.elf: $(DEMO_OBJECTS) $(FIRMWARE_PARTS)
+	$(call SAY,LD) $(MAKE) link-firmware SRC="$(DEMO_OBJECTS)" OUT=$(@D)
+
+%/capture.tkp: %/firmware.elf
+	$(call SAY,QEMU) qemu/run --board $(BOARD) $< >$@
+
+$(DEMO)/trace.json: $(DEMO)/capture.tkp $(TICKPROF)
+	$(call SAY,CONV) $(TICKPROF) convert $< --elf $(DEMO)/firmware.elf -o $@
+
+demo:
+	@toolchain/packages host target demo
+	@$(CONTINUE) run-demo
+
+run-demo: $(DEMO)/trace.json
+	@$(TICKPROF) report $(DEMO)/capture.tkp --elf $(DEMO)/firmware.elf
+	@printf '\nOpen %s in the Performance panel of Chrome DevTools, or in Perfetto.\n' $<
+
+-include tests/tests.mk
+-include bench/bench.mk
+-include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)

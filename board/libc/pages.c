@@ -1,0 +1,70 @@
+/* First fit, in a bitmap. */
+#include "pages.h"
+
+#include "layout.h"
+#include "libc.h"
+#include "wiring.h"
+
+static uint64_t taken[RAM_SIZE / LIBC_PAGE_SIZE / 64];
+static size_t lowest_free; /* no page below it is free */
+
+static size_t heap_size(void)
+{
+    return (uintptr_t)__heap_end - (uintptr_t)__heap_start;
+}
+
+static size_t page_count(size_t size)
+{
+    return (size + LIBC_PAGE_SIZE - 1) / LIBC_PAGE_SIZE;
+}
+
+/* The first page in [page, end) that is taken or, with `flip` all ones, free. Else `end`. */
+static size_t find(size_t page, size_t end, uint64_t flip)
+{
+    for (; page < end; page = (page | 63) + 1) {
+        const uint64_t bits = (taken[page / 64] ^ flip) >> page % 64;
+        if (bits) {
+            page += (size_t)__builtin_ctzll(bits);
+            break;
+        }
+    }
+    return page < end ? page : end;
+}
+
+uintptr_t pages_take(size_t size)
+{
+    if (size == 0 || size > heap_size())
+        return 0;
+    const size_t count = page_count(size);
+    const size_t end = page_count(heap_size());
+
+    size_t first = lowest_free = find(lowest_free, end, UINT64_MAX);
+    for (;;) {
+        if (first + count > end)
+            return 0;
+        const size_t obstacle = find(first, first + count, 0);
+        if (obstacle == first + count)
+            break;
+        first = find(obstacle, end, UINT64_MAX);
+    }
+
+    for (size_t page = first; page < first + count; page++)
+        taken[page / 64] |= (uint64_t)1 << page % 64;
+    uint64_t *const words = (uint64_t *)(__heap_start + first * LIBC_PAGE_SIZE);
+#pragma GCC unroll 16
+    for (size_t i = 0; i < count * (LIBC_PAGE_SIZE / sizeof *words); i++)
+        words[i] = 0;
+    return (uintptr_t)words;
+}
+
+bool pages_give_back(uintptr_t address, size_t size)
+{
+    const size_t offset = address - (uintptr_t)__heap_start;
+    if (offset % LIBC_PAGE_SIZE || offset > heap_size() || size > heap_size() - offset)
+        return false;
+    const size_t first = offset / LIBC_PAGE_SIZE;
+    for (size_t page = first; page < first + page_count(size); page++)
+        taken[page / 64] &= ~((uint64_t)1 << page % 64);
+    lowest_free = first < lowest_free ? first : lowest_free;
+    return true;
+}

@@ -1,0 +1,37 @@
+#include <elf.h>
+
+#include "layout.h"
+#include "libc.h"
+
+typedef int main_fn(int argc, char **argv, char **envp);
+
+main_fn run_main;
+int __libc_start_main(main_fn *main, int argc, char **argv);
+
+/* What Linux puts on a new process's stack. musl finds each part after the one before. */
+static struct {
+    char *argv[2];
+    char *envp[1];
+    Elf64_auxv_t auxv[5];
+} process;
+
+/* The image is loaded without its ELF headers, so this stands in for them. */
+static Elf64_Phdr tls;
+
+_Noreturn void libc_start(void)
+{
+    tls.p_type = PT_TLS;
+    tls.p_vaddr = (uintptr_t)__tls_start;
+    tls.p_filesz = (uintptr_t)__tls_data_end - tls.p_vaddr;
+    tls.p_memsz = (uintptr_t)__tls_end - tls.p_vaddr;
+    tls.p_align = (uintptr_t)__tls_alignment;
+
+    static char name[] = "firmware";
+    process.argv[0] = name;
+    process.auxv[0] = (Elf64_auxv_t){AT_PAGESZ, {LIBC_PAGE_SIZE}};
+    process.auxv[1] = (Elf64_auxv_t){AT_PHDR, {(uintptr_t)&tls}};
+    process.auxv[2] = (Elf64_auxv_t){AT_PHENT, {sizeof tls}};
+    process.auxv[3] = (Elf64_auxv_t){AT_PHNUM, {tls.p_memsz != 0}};
+    __libc_start_main(run_main, 1, process.argv);
+    __builtin_trap();
+}

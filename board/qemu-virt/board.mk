@@ -1,0 +1,1 @@
+BOARD_DRIVERS := gicv3 pl011 semihosting

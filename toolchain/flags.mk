@@ -1,0 +1,32 @@
+# Compilers and their settings. WERROR=1 is for CI: a newer compiler must not break a user's build.
+
+WARNINGS := -std=c11 -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototypes \
+	$(if $(WERROR),-Werror)
+
+# ---- This machine
+CFLAGS ?= -O2 -g
+HOST_PACKAGES := libdw libelf glib-2.0 jansson zlib
+HOST_CPPFLAGS = -D_GNU_SOURCE -Iinclude -Ihost \
+	$(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(HOST_PACKAGES)))
+HOST_LIBS = $(shell pkg-config --libs $(HOST_PACKAGES)) -lm
+
+# ---- AArch64
+CROSS ?= aarch64-linux-gnu-
+TARGET_CC ?= $(CROSS)gcc
+# $(call arm64,COMPILER) is its command: clang is one program for every target.
+arm64 = $(1)$(if $(findstring clang,$(1)), --target=aarch64-linux-gnu)
+
+# No FP registers, so that a handler need not save them. Strict alignment and inline atomics, so
+# that it runs with the MMU off and without libgcc. Its CFI goes into .debug_frame, which takes
+# no room on the board.
+FREESTANDING := -O2 -g -ffreestanding -fpie -mgeneral-regs-only -mstrict-align \
+	-mno-outline-atomics -fno-omit-frame-pointer -fno-stack-protector \
+	-fno-asynchronous-unwind-tables -fno-unwind-tables
+
+# Debian's own arm64 build of musl is the programs' C library.
+MUSL := $(SYSROOT)/musl
+MUSL_LIB := $(MUSL)/usr/lib/aarch64-linux-musl
+musl_headers = -nostdinc -isystem $(MUSL)/usr/include/aarch64-linux-musl \
+	-isystem "$$($(1) -print-file-name=include)"
+MUSL_LDFLAGS := -static -nostdlib -L$(MUSL_LIB)
+MUSL_LIBS := -Wl,--start-group -lc -lgcc -Wl,--end-group
