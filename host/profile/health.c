@@ -1,0 +1,84 @@
+#include "health.h"
+
+#include <inttypes.h>
+
+/* Below this share, late and broken samples do not change what a profile says. */
+#define NOTABLE_SHARE 0.01
+
+uint64_t health_periods(const struct health *health, uint64_t ns)
+{
+    return (ns + health->interval_ns / 2) / health->interval_ns;
+}
+
+uint64_t health_dropped(const struct health *health)
+{
+    return health_periods(health, health->dropped_ns) + health->unsampled;
+}
+
+/* The interval was rounded to nanoseconds. If a whole rate gives it, that is what was asked. */
+double health_asked_hz(const struct health *health)
+{
+    const uint32_t whole_hz = TKP_HZ(health->interval_ns);
+    return TKP_HZ(whole_hz) == health->interval_ns ? whole_hz : 1e9 / health->interval_ns;
+}
+
+double health_delivered_hz(const struct health *health)
+{
+    const uint64_t ns = health->sampled_ns + health->dropped_ns + health->lost_ns - health->missed_ns;
+    return 1e9 * (double)health->stacks / (double)ns;
+}
+
+double health_own_share(const struct health *health)
+{
+    return (double)health->handler_ns / (double)MAX(health->handler_among_ns, 1) +
+           (double)health->drain_ns / (double)health->sampled_ns;
+}
+
+#define ADD(concerns, ...) g_ptr_array_add(concerns, g_strdup_printf(__VA_ARGS__))
+
+static void add_losses(const struct health *health, GPtrArray *concerns)
+{
+    const uint64_t dropped = health_dropped(health);
+    if (dropped)
+        ADD(concerns,
+            "The target dropped %" PRIu64 " samples: its arena was full, or the interrupt was "
+            "still masked when sampling stopped. Drain more often, give a larger arena or lower "
+            "the rate.",
+            dropped);
+    if (health->capture.damaged_packets || health->lost_ns)
+        ADD(concerns,
+            "%" PRIu64 " packets are damaged or missing, and %" PRIu64 " samples are known to be "
+            "lost. %s",
+            health->capture.damaged_packets, health_periods(health, health->lost_ns),
+            health->capture.looks_mangled ? CAPTURE_MANGLED
+            : health->capture.damaged_packets
+                ? "Check the cable and the baud rate."
+                : "To get them all, start recording before the board starts.");
+    if (health->unfinished_runs)
+        ADD(concerns, "The capture ends before sampling stopped, so any later samples are not in it.");
+    if (health->foreign_runs)
+        ADD(concerns, "%u runs of another build were left out. Give their ELF file to see them.",
+            health->foreign_runs);
+}
+
+GPtrArray *health_concerns(const struct health *health)
+{
+    GPtrArray *const concerns = g_ptr_array_new_with_free_func(g_free);
+    add_losses(health, concerns);
+
+    const double late = (double)health->late_ns / (double)health->sampled_ns;
+    const double broken = (double)health->broken_ns / (double)health->sampled_ns;
+    if (late >= NOTABLE_SHARE)
+        ADD(concerns,
+            "%.1f%% of the samples were late, as when interrupts are masked. Their time is charged "
+            "to the place that unmasked.",
+            100 * late);
+    if (broken >= NOTABLE_SHARE)
+        ADD(concerns,
+            "%.1f%% of the stacks are broken, at an (unknown) frame. Compile the code below it "
+            "with -fno-omit-frame-pointer, and give tkp_init() all stacks and all code.",
+            100 * broken);
+    if (health->mixed_rates)
+        ADD(concerns, "The rate changed. Samples add up by time, and count in periods of the first.");
+    return concerns;
+}

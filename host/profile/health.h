@@ -1,0 +1,45 @@
+/* How far a profile can be trusted. Samples are counted in periods: a late one that stands for
+ * three counts three times. So samples + dropped + lost is the time for which sampling was on. */
+#ifndef HOST_HEALTH_H
+#define HOST_HEALTH_H
+
+#include "read/capture.h"
+
+struct health {
+    uint32_t interval_ns; /* the first that was asked for, and the unit of all counts */
+    bool mixed_rates;
+
+    uint64_t sampled_ns;
+    uint64_t dropped_ns;
+    uint64_t lost_ns;
+    uint64_t missed_ns; /* of the last two, from before the capture began */
+    uint64_t late_ns;
+    uint64_t broken_ns;
+    uint64_t truncated_ns;
+    uint64_t drain_ns;
+    uint64_t unsampled; /* periods dropped by tracks that never took a sample, of unknown length */
+    uint64_t stacks;    /* each sample once, whatever its weight */
+
+    uint64_t handler_ns;       /* measured by the target, */
+    uint64_t handler_among_ns; /* over so much sampled time */
+
+    unsigned runs;
+    unsigned unfinished_runs;
+    unsigned foreign_runs; /* of another build, and left out */
+    struct capture_summary capture;
+};
+
+/* Time as a number of periods. */
+uint64_t health_periods(const struct health *health, uint64_t ns);
+
+uint64_t health_dropped(const struct health *health);
+double health_asked_hz(const struct health *health);
+double health_delivered_hz(const struct health *health);
+
+/* The share of the CPU that went to sampling and draining, from 0 to 1. */
+double health_own_share(const struct health *health);
+
+/* A sentence with a remedy for each thing that is amiss. */
+GPtrArray *health_concerns(const struct health *health);
+
+#endif

@@ -1,0 +1,79 @@
+#include "ranking.h"
+
+#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+
+static gint by_place(gconstpointer left, gconstpointer right)
+{
+    const struct place *const a = &((const struct rank *)left)->place;
+    const struct place *const b = &((const struct rank *)right)->place;
+    int order = g_strcmp0(a->function->name, b->function->name);
+    order = order ? order : g_strcmp0(a->file, b->file);
+    return order ? order : COMPARE(a->line, b->line);
+}
+
+static gint by_heat(gconstpointer left, gconstpointer right)
+{
+    const struct rank *const a = left;
+    const struct rank *const b = right;
+    int order = COMPARE(b->self_ns, a->self_ns);
+    order = order ? order : COMPARE(b->total_ns, a->total_ns);
+    return order ? order : by_place(left, right);
+}
+
+static bool is_recursive(const struct node *node)
+{
+    for (const struct node *above = node->parent; above; above = above->parent)
+        if (above->function == node->function)
+            return true;
+    return false;
+}
+
+GArray *rank_functions(const struct profile *profile)
+{
+    const GPtrArray *const nodes = profile->tree->nodes;
+    const unsigned count = names_function_count(program_names(profile->program));
+    g_autofree uint64_t *totals = g_new0(uint64_t, nodes->len);
+    g_autofree struct rank *all = g_new0(struct rank, count);
+    for (guint i = nodes->len - 1; i > 0; i--) {
+        const struct node *const node = g_ptr_array_index(nodes, i);
+        const struct function *const function = node->function;
+        totals[i] += node->self_ns;
+        totals[node->parent->index] += totals[i];
+
+        struct rank *const rank = &all[function->index];
+        rank->place = (struct place){function, function->file, function->line};
+        rank->self_ns += node->self_ns;
+        rank->total_ns += is_recursive(node) ? 0 : totals[i];
+    }
+
+    GArray *const ranks = g_array_new(false, false, sizeof(struct rank));
+    for (unsigned i = 0; i < count; i++)
+        if (all[i].total_ns)
+            g_array_append_val(ranks, all[i]);
+    g_array_sort(ranks, by_heat);
+    return ranks;
+}
+
+GArray *rank_lines(const struct profile *profile)
+{
+    GArray *const ranks = g_array_new(false, false, sizeof(struct rank));
+    for (guint i = 0; i < profile->hits->len; i++) {
+        const struct hit *const hit = &g_array_index(profile->hits, struct hit, i);
+        if (hit->site && hit->site->places[0].file && hit->site->places[0].line) {
+            const struct rank rank = {.place = hit->site->places[0], .self_ns = hit->self_ns};
+            g_array_append_val(ranks, rank);
+        }
+    }
+
+    g_array_sort(ranks, by_place);
+    struct rank *const all = (struct rank *)ranks->data;
+    guint kept = 0;
+    for (guint i = 0; i < ranks->len; i++) {
+        if (kept && by_place(&all[kept - 1], &all[i]) == 0)
+            all[kept - 1].self_ns += all[i].self_ns;
+        else
+            all[kept++] = all[i];
+    }
+    g_array_sort(g_array_set_size(ranks, kept), by_heat);
+    return ranks;
+}

@@ -1,0 +1,23 @@
+/* Turns what the walk saw into the calls that were really under way.
+ *
+ * A chain of frame records leaves out the caller of any function that has no record at that moment.
+ * For the interrupted function, lr may still hold it. Anywhere else (unknown) takes its place, so
+ * that no function is shown calling one that it did not call. */
+#ifndef HOST_REPAIR_H
+#define HOST_REPAIR_H
+
+#include "symbols/program.h"
+
+/* pc, lr and the frames, a marker after each, and a root. */
+#define STACK_MAX (2 * (TKP_FORMAT_MAX_DEPTH + 2) + 1)
+
+struct stack {
+    bool broken; /* it holds an (unknown) */
+    bool truncated;
+    unsigned depth;
+    const struct site *sites[STACK_MAX]; /* innermost first */
+};
+
+void repair(struct program *program, const struct sample *sample, struct stack *stack);
+
+#endif

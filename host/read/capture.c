@@ -1,0 +1,173 @@
+/* Joins packets into segments, and counts the ones that are missing. */
+#include "capture.h"
+
+#include <elf.h>
+#include <errno.h>
+
+#include "decode.h"
+#include "framing.h"
+
+/* Twice what a segment of the deepest stacks can take. */
+#define SEGMENT_MAX ((size_t)4 << 20)
+
+/* A packet that matches one of the last so many is an echo, as from a link that sends again. */
+#define ECHO_WINDOW 16
+
+struct reader {
+    record_fn *visit;
+    void *user;
+    struct capture_summary summary;
+    struct decoder *decoder;
+    GByteArray *segment;
+    bool in_segment;
+    uint64_t segments;
+    uint16_t expected; /* the next sequence number */
+    uint32_t recent_crcs[ECHO_WINDOW];
+    uint64_t failures_seen;
+    struct framer framer;
+};
+
+static void count_damage(struct reader *reader, uint64_t packets)
+{
+    if (packets == 0)
+        return;
+    reader->summary.damaged_packets += packets;
+    reader->visit(&(struct record){.kind = RECORD_DAMAGE, .count = packets}, reader->user);
+}
+
+static void end_segment(struct reader *reader)
+{
+    if (reader->in_segment && reader->segment->len &&
+        !decode_segment(reader->decoder, reader->segment->data, reader->segment->len))
+        count_damage(reader, 1);
+    g_byte_array_set_size(reader->segment, 0);
+    reader->in_segment = false;
+}
+
+/* The tags with no good packet behind them, since this was last asked. */
+static uint64_t new_failures(struct reader *reader)
+{
+    const uint64_t before = reader->failures_seen;
+    reader->failures_seen = reader->framer.text_failures + reader->framer.binary_failures;
+    return reader->failures_seen - before;
+}
+
+static bool is_boot(const struct packet *packet)
+{
+    return packet->restart && packet->sequence == 0;
+}
+
+/* A board with no entropy boots alike each time, so only an immediate repeat of that is an echo. */
+static bool is_echo(const struct reader *reader, const struct packet *packet)
+{
+    const uint16_t age = (uint16_t)(reader->expected - packet->sequence);
+    return reader->summary.packets && age >= 1 && age <= (is_boot(packet) ? 1 : ECHO_WINDOW) &&
+           reader->recent_crcs[packet->sequence % ECHO_WINDOW] == packet->crc;
+}
+
+static void take_packet(struct reader *reader, const struct packet *packet)
+{
+    if (is_echo(reader, packet))
+        return;
+
+    /* Within a run the sequence numbers tell exactly, and console text that happens to hold a tag
+     * is no damage. Before a run's first good packet there is only what can be seen. */
+    const uint16_t skipped = (uint16_t)(packet->sequence - reader->expected);
+    const bool same_run = reader->summary.packets && !is_boot(packet) && skipped <= INT16_MAX;
+    const uint64_t failures = new_failures(reader);
+    if (packet->restart || skipped)
+        end_segment(reader);
+    count_damage(reader, same_run ? skipped : failures);
+
+    reader->summary.packets++;
+    reader->expected = (uint16_t)(packet->sequence + 1);
+    reader->recent_crcs[packet->sequence % ECHO_WINDOW] = packet->crc;
+    reader->segments += packet->restart;
+    reader->in_segment |= packet->restart;
+    if (reader->in_segment)
+        g_byte_array_append(reader->segment, packet->payload, (guint)packet->size);
+    if (reader->segment->len > SEGMENT_MAX) {
+        end_segment(reader);
+        count_damage(reader, 1);
+    }
+}
+
+static bool explain_no_packets(const struct framer *framer, const char *name, GError **error)
+{
+    if (framer->bytes == 0)
+        return FAIL(error, "%s is empty. Check that the board's console was saved to it.", name);
+    if (memcmp(framer->first, ELFMAG, SELFMAG) == 0)
+        return FAIL(error,
+                    "%s is not a tickprof capture but an ELF file. Name the saved console output "
+                    "first, and the ELF file after --elf.",
+                    name);
+    if (framer->text_failures)
+        return FAIL(error,
+                    "every packet in %s is damaged. Check the baud rate, and that nothing wraps or "
+                    "cuts long lines.",
+                    name);
+    return FAIL(error,
+                "%s is not a tickprof capture: it holds no whole packet. Give the board's console "
+                "output, saved byte for byte (not as UTF-16, and not compressed), from firmware "
+                "that calls tkp_drain() or tkp_flush(). Through a terminal, use LINK=text.",
+                name);
+}
+
+static bool read_packets(struct reader *reader, const char *name, GError **error)
+{
+    struct packet packet;
+    while (framer_next(&reader->framer, &packet)) {
+        if (packet.version != TKP_FORMAT_VERSION)
+            return FAIL(error,
+                        "%s has format version %u, and this tickprof reads only version %d. Use "
+                        "the tickprof that came with the firmware's runtime, or a newer one.",
+                        name, packet.version, TKP_FORMAT_VERSION);
+        take_packet(reader, &packet);
+    }
+    if (ferror(reader->framer.file))
+        return FAIL(error, "cannot read %s: %s", name, g_strerror(errno));
+    if (reader->summary.packets == 0)
+        return explain_no_packets(&reader->framer, name, error);
+    end_segment(reader);
+    count_damage(reader, new_failures(reader));
+
+    reader->summary.packet_bytes = reader->framer.packet_bytes;
+    reader->summary.looks_mangled = reader->framer.binary_failures > 1 &&
+                                    reader->summary.damaged_packets > reader->summary.packets / 4;
+    if (reader->segments == 0 && reader->summary.looks_mangled)
+        return FAIL(error, "too little of %s is whole to be read. %s", name, CAPTURE_MANGLED);
+    if (reader->segments == 0)
+        return FAIL(error,
+                    "%s has packets, but not the header that the target repeats each second. "
+                    "Record for longer.",
+                    name);
+    return true;
+}
+
+const char *capture_name(const char *path)
+{
+    return g_str_equal(path, "-") ? "standard input" : path;
+}
+
+bool capture_read(const char *path, record_fn *visit, void *user, struct capture_summary *summary,
+                  GError **error)
+{
+    FILE *const file = g_str_equal(path, "-") ? stdin : fopen(path, "rb");
+    if (!file)
+        return FAIL(error, "cannot open %s: %s", path, g_strerror(errno));
+
+    g_autofree struct reader *reader = g_new0(struct reader, 1);
+    reader->visit = visit;
+    reader->user = user;
+    reader->decoder = decoder_new(visit, user);
+    reader->segment = g_byte_array_new();
+    reader->framer.file = file;
+    const bool ok = read_packets(reader, capture_name(path), error);
+    *summary = reader->summary;
+
+    g_byte_array_unref(reader->segment);
+    decoder_free(reader->decoder);
+    if (file != stdin)
+        fclose(file);
+    return ok;
+}

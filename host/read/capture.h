@@ -1,0 +1,26 @@
+/* Reads a capture from end to end, in constant memory. */
+#ifndef HOST_CAPTURE_H
+#define HOST_CAPTURE_H
+
+#include "error.h"
+#include "record.h"
+
+#define CAPTURE_MANGLED                                                                            \
+    "A terminal has probably changed this binary capture: save it raw, or build with LINK=text."
+
+struct capture_summary {
+    uint64_t packets;
+    uint64_t packet_bytes;
+    uint64_t damaged_packets;
+    bool looks_mangled; /* as a binary capture does after a terminal has been through it */
+};
+
+/* How messages refer to the capture at `path`. */
+const char *capture_name(const char *path);
+
+/* Visits every record that can be read. A `path` of "-" is standard input. It fails if the file
+ * cannot be read or holds nothing that this version can decode. */
+bool capture_read(const char *path, record_fn *visit, void *user, struct capture_summary *summary,
+                  GError **error);
+
+#endif

@@ -1,0 +1,271 @@
+#include "decode.h"
+
+#include "cursor.h"
+#include "tickprof/model.h"
+
+#define CHAIN_MAX (TKP_FORMAT_MAX_DEPTH + 1)
+
+struct track_state {
+    uint64_t described_in; /* the value of decoder.segments then */
+    struct position position;
+    unsigned flags;
+    unsigned length;
+    uint32_t offsets[CHAIN_MAX];
+    uint64_t addresses[CHAIN_MAX];
+};
+
+struct decoder {
+    record_fn *visit;
+    void *user;
+    uint64_t segments;
+    struct cursor cursor;
+    struct header header;
+    uint32_t unknown_offset;
+    struct track_state *track;
+    struct tkp_model model;
+    struct track_state tracks[TKP_FORMAT_MAX_TRACKS];
+};
+
+struct decoder *decoder_new(record_fn *visit, void *user)
+{
+    struct decoder *const decoder = g_new0(struct decoder, 1);
+    decoder->visit = visit;
+    decoder->user = user;
+    return decoder;
+}
+
+void decoder_free(struct decoder *decoder)
+{
+    g_free(decoder);
+}
+
+static void emit(struct decoder *decoder, struct record *record)
+{
+    if (!cursor_ok(&decoder->cursor))
+        return;
+    record->header = &decoder->header;
+    record->position = decoder->track ? &decoder->track->position : NULL;
+    decoder->visit(record, decoder->user);
+}
+
+static void read_header(struct decoder *decoder)
+{
+    struct cursor *const in = &decoder->cursor;
+    struct header *const header = &decoder->header;
+    memset(header, 0, sizeof *header);
+    header->recording = (uint32_t)cursor_fixed(in, 32);
+    header->segment = cursor_number(in, UINT64_MAX);
+    header->clock_hz = (uint32_t)cursor_number(in, UINT32_MAX);
+    header->build_id_size = cursor_number(in, TKP_FORMAT_MAX_BUILD_ID);
+    for (size_t i = 0; i < header->build_id_size; i++)
+        header->build_id[i] = (uint8_t)cursor_fixed(in, 8);
+    if (header->build_id_size == 0)
+        header->code_crc = (uint32_t)cursor_fixed(in, 32);
+    header->anchor = cursor_number(in, UINT64_MAX);
+    header->code_shift = (unsigned)cursor_number(in, 4);
+    header->range_count = (unsigned)cursor_number(in, TKP_FORMAT_MAX_RANGES);
+
+    uint64_t span = 0;
+    for (unsigned i = 0; i < header->range_count; i++) {
+        header->ranges[i].start = cursor_number(in, UINT64_MAX);
+        header->ranges[i].size = cursor_number(in, TKP_FORMAT_MAX_CODE_BYTES);
+        span += tkp_range_span(header->ranges[i].size);
+    }
+    cursor_require(in, header->clock_hz && span && span <= TKP_FORMAT_MAX_CODE_BYTES);
+    decoder->unknown_offset = (uint32_t)(span >> header->code_shift);
+    emit(decoder, &(struct record){.kind = RECORD_HEADER});
+}
+
+static uint64_t address_of(const struct header *header, uint32_t offset)
+{
+    uint64_t bytes = (uint64_t)offset << header->code_shift;
+    for (unsigned i = 0; i < header->range_count; i++) {
+        const uint64_t span = tkp_range_span(header->ranges[i].size);
+        if (bytes < span)
+            return header->ranges[i].start + bytes;
+        bytes -= span;
+    }
+    return ADDRESS_UNKNOWN;
+}
+
+/* Reads a rank, and returns that place in the list. */
+static uint32_t read_place(struct decoder *decoder, uint32_t front)
+{
+    const uint16_t *const links = decoder->model.links;
+    uint32_t rank = cursor_golomb(&decoder->cursor, TKP_ORDER_RANK, TKP_MODEL_RANKS - 1);
+    uint32_t place = front;
+    for (; rank && links[links[place]]; rank--)
+        place = links[place];
+    cursor_require(&decoder->cursor, rank == 0);
+    return place;
+}
+
+static uint32_t read_distance(struct cursor *in, bool is_pc)
+{
+    const uint32_t folded =
+        cursor_golomb(in, is_pc ? TKP_ORDER_PC_DISTANCE : TKP_ORDER_FRAME_DISTANCE, UINT32_MAX);
+    return folded >> 1 ^ -(folded & 1);
+}
+
+static uint32_t read_offset(struct decoder *decoder, uint32_t parent, bool is_pc)
+{
+    struct cursor *const in = &decoder->cursor;
+    struct tkp_model *const model = &decoder->model;
+    const uint32_t front = tkp_model_front(parent);
+
+    /* A 1 chooses a match and a 0 passes on to the next, among those that are possible here. */
+    enum tkp_match match = !model->links[front] ? TKP_MATCH_PARENT
+                           : is_pc              ? TKP_MATCH_NEAR
+                                                : TKP_MATCH_EXACT;
+    while (match != TKP_MATCH_NONE && !cursor_fixed(in, 1))
+        match++;
+
+    uint32_t place = front;
+    uint32_t offset = parent;
+    if (match == TKP_MATCH_EXACT || match == TKP_MATCH_NEAR) {
+        place = read_place(decoder, front);
+        offset = model->offset[model->links[place]];
+    }
+    if (match == TKP_MATCH_NONE)
+        offset = (uint32_t)cursor_fixed(in, tkp_bit_length(decoder->unknown_offset));
+    else if (match != TKP_MATCH_EXACT)
+        offset += read_distance(in, is_pc);
+    cursor_require(in, offset <= decoder->unknown_offset);
+    tkp_model_update(model, front, place, match, offset, is_pc);
+    return offset;
+}
+
+/* Returns pc's offset. */
+static uint32_t read_stack(struct decoder *decoder, struct sample *sample)
+{
+    struct cursor *const in = &decoder->cursor;
+    struct track_state *const track = decoder->track;
+    const bool with_lr = cursor_fixed(in, 1);
+    const unsigned kept = track->length - cursor_golomb(in, TKP_ORDER_POPPED, track->length);
+    track->length = kept + cursor_golomb(in, TKP_ORDER_PUSHED, CHAIN_MAX - kept);
+    cursor_require(in, track->length > 0 && track->length - with_lr <= TKP_FORMAT_MAX_DEPTH);
+    if (!cursor_ok(in))
+        return 0;
+
+    uint32_t parent = kept ? track->offsets[kept - 1] : 0;
+    for (unsigned i = kept; i < track->length; i++) {
+        parent = track->offsets[i] = read_offset(decoder, parent, false);
+        track->addresses[i] = address_of(&decoder->header, parent);
+    }
+    const uint32_t pc = read_offset(decoder, parent, true);
+    sample->pc = address_of(&decoder->header, pc);
+    sample->lr = track->addresses[track->length - 1];
+    sample->depth = track->length - with_lr;
+    sample->frames = track->addresses;
+    return pc;
+}
+
+static void read_sample(struct decoder *decoder, enum tkp_record_kind kind)
+{
+    struct cursor *const in = &decoder->cursor;
+    struct track_state *const track = decoder->track;
+    struct record record = {.kind = RECORD_SAMPLE, .sample.weight = 1};
+    struct sample *const sample = &record.sample;
+    if (kind == TKP_RECORD_SAMPLE_FULL) {
+        track->flags = (unsigned)cursor_fixed(in, TKP_FLAG_BITS);
+        sample->weight = (uint32_t)cursor_number(in, UINT32_MAX);
+        sample->late = cursor_number(in, UINT64_MAX);
+    }
+    sample->punctual = sample->weight == 1 && sample->late == 0;
+    sample->end = track->flags & TKP_WALK_END_MASK;
+    sample->context = track->flags >> TKP_CONTEXT_SHIFT;
+    cursor_require(in, sample->weight && track->position.schedule.period &&
+                           sample->end <= TKP_WALK_BROKEN && sample->context <= TKP_IN_PROFILER);
+
+    const unsigned gap = kind == TKP_RECORD_SAMPLE ? 0 : cursor_golomb(in, TKP_ORDER_GAP, TKP_GAP_FAR);
+    uint8_t *const last_gap = tkp_model_gap(&decoder->model, read_stack(decoder, sample));
+    if (kind != TKP_RECORD_SAMPLE)
+        *last_gap = (uint8_t)gap;
+    sample->gap = *last_gap;
+    emit(decoder, &record);
+    track->position.slot += sample->weight;
+}
+
+static void read_track_number(struct decoder *decoder)
+{
+    decoder->track = &decoder->tracks[cursor_number(&decoder->cursor, TKP_FORMAT_MAX_TRACKS - 1)];
+}
+
+static void read_track(struct decoder *decoder)
+{
+    struct cursor *const in = &decoder->cursor;
+    read_track_number(decoder);
+    struct track_state *const track = decoder->track;
+    track->described_in = decoder->segments;
+    track->flags = 0;
+    track->length = 0;
+
+    struct position *const at = &track->position;
+    at->track = (unsigned)(track - decoder->tracks);
+    at->interval_ns = (uint32_t)cursor_number(in, TKP_INTERVAL_MAX_NS);
+    at->schedule = tkp_schedule_for(at->interval_ns, decoder->header.clock_hz,
+                                    decoder->header.recording, at->track);
+    at->slot = cursor_number(in, UINT64_MAX);
+
+    struct record record = {.kind = RECORD_TRACK};
+    record.totals.sampled = cursor_number(in, UINT64_MAX);
+    record.totals.dropped = cursor_number(in, UINT64_MAX);
+    record.totals.cost = cursor_number(in, UINT64_MAX);
+    emit(decoder, &record);
+}
+
+static void read_periods(struct decoder *decoder, enum record_kind kind)
+{
+    struct record record = {.kind = kind, .count = cursor_number(&decoder->cursor, UINT64_MAX)};
+    emit(decoder, &record);
+    decoder->track->position.slot += record.count;
+}
+
+static void read_record(struct decoder *decoder)
+{
+    struct cursor *const in = &decoder->cursor;
+    const enum tkp_record_kind kind = cursor_golomb(in, TKP_ORDER_KIND, TKP_RECORD_END);
+    cursor_require(in, decoder->track || kind == TKP_RECORD_TRACK || kind == TKP_RECORD_PAD);
+    if (!cursor_ok(in))
+        return;
+
+    switch (kind) {
+    case TKP_RECORD_SAMPLE:
+    case TKP_RECORD_SAMPLE_GAP:
+    case TKP_RECORD_SAMPLE_FULL:
+        read_sample(decoder, kind);
+        break;
+    case TKP_RECORD_PAD:
+        cursor_require(in, cursor_fixed(in, (unsigned)(-in->position % 8)) == 0);
+        break;
+    case TKP_RECORD_SWITCH:
+        read_track_number(decoder);
+        cursor_require(in, decoder->track->described_in == decoder->segments);
+        break;
+    case TKP_RECORD_TRACK:
+        read_track(decoder);
+        break;
+    case TKP_RECORD_DROPPED:
+        read_periods(decoder, RECORD_DROPPED);
+        break;
+    case TKP_RECORD_PAUSED:
+        read_periods(decoder, RECORD_PAUSED);
+        break;
+    case TKP_RECORD_END:
+        emit(decoder, &(struct record){.kind = RECORD_END});
+        break;
+    }
+}
+
+bool decode_segment(struct decoder *decoder, const uint8_t *bytes, size_t size)
+{
+    decoder->segments++;
+    decoder->cursor = (struct cursor){.bytes = bytes, .size = size};
+    decoder->track = NULL;
+    tkp_model_reset(&decoder->model);
+
+    read_header(decoder);
+    while (cursor_ok(&decoder->cursor))
+        read_record(decoder);
+    return !decoder->cursor.malformed;
+}

@@ -1,0 +1,91 @@
+/* What a capture says, one record at a time. Addresses are as the target ran them. */
+#ifndef HOST_RECORD_H
+#define HOST_RECORD_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "tickprof/format.h"
+#include "tickprof/tickprof.h"
+
+/* Stands for any address outside the target's ranges of code. */
+#define ADDRESS_UNKNOWN UINT64_MAX
+
+struct header {
+    uint32_t recording;
+    uint64_t segment;
+    uint32_t clock_hz;
+    size_t build_id_size;
+    uint8_t build_id[TKP_FORMAT_MAX_BUILD_ID];
+    uint32_t code_crc; /* of the first range, if there is no build id */
+    uint64_t anchor;   /* the address of tkp_sample() */
+    unsigned code_shift;
+    unsigned range_count;
+    struct code_range {
+        uint64_t start, size;
+    } ranges[TKP_FORMAT_MAX_RANGES];
+};
+
+/* A track's place in time. */
+struct position {
+    unsigned track;
+    uint32_t interval_ns; /* 0 until the track has taken a sample */
+    struct tkp_schedule schedule;
+    uint64_t slot;
+};
+
+/* All that a track had sent when it was described. */
+struct totals {
+    uint64_t sampled, dropped; /* in periods */
+    uint64_t cost;             /* ticks in tkp_sample() */
+};
+
+struct sample {
+    uint32_t weight;
+    bool punctual;
+    uint64_t late; /* ticks after its last deadline; 0 if it was punctual */
+    enum tkp_context context;
+    enum tkp_walk_end end;
+    unsigned gap;
+    uint64_t pc, lr;
+    unsigned depth;
+    const uint64_t *frames; /* return addresses, root first */
+};
+
+enum record_kind {
+    RECORD_HEADER,
+    RECORD_TRACK,
+    RECORD_SAMPLE,
+    RECORD_DROPPED,
+    RECORD_PAUSED,
+    RECORD_END,
+    RECORD_DAMAGE, /* not from the target: packets are missing here, or could not be read */
+};
+
+struct record {
+    enum record_kind kind;
+    const struct header *header;     /* for all but damage */
+    const struct position *position; /* where a record of a track begins */
+    union {
+        struct totals totals;
+        struct sample sample;
+        uint64_t count; /* of periods, or of damaged packets */
+    };
+};
+
+typedef void record_fn(const struct record *record, void *user);
+
+static inline uint64_t ticks_to_ns(const struct header *header, uint64_t ticks)
+{
+    const uint64_t hz = header->clock_hz;
+    return ticks / hz * 1000000000 + ticks % hz * 1000000000 / hz;
+}
+
+/* The deadline that lies `periods` after the position, on the target's clock. */
+static inline uint64_t record_time_ns(const struct record *record, uint64_t periods)
+{
+    const struct position *const at = record->position;
+    return ticks_to_ns(record->header, tkp_deadline(at->schedule, at->slot + periods));
+}
+
+#endif

@@ -1,0 +1,45 @@
+/* What an A64 instruction does to the flow of control, to sp, and to x29 and x30. */
+#ifndef HOST_A64_H
+#define HOST_A64_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#define A64_SIZE 4
+
+enum {
+    A64_FP = 29,
+    A64_LR = 30,
+    A64_SP = 31,
+    A64_NONE = 32, /* also the zero register */
+};
+
+enum a64_flow {
+    A64_NEXT,
+    A64_BRANCH, /* to the target, or on */
+    A64_JUMP,   /* to the target */
+    A64_JUMP_INDIRECT,
+    A64_CALL,
+    A64_RETURN,
+    A64_STOP,
+};
+
+enum a64_effect {
+    A64_WRITES, /* `registers` get values that are of no interest */
+    A64_ADDS,   /* registers[0] = base + offset */
+    A64_LOADS,  /* `registers`, whole, from base + offset on; then base += step */
+    A64_STORES, /* likewise */
+};
+
+struct a64 {
+    enum a64_flow flow;
+    int32_t target; /* in instructions, from this one */
+    enum a64_effect effect;
+    unsigned registers[2];
+    unsigned base;
+    int32_t offset, step;
+};
+
+struct a64 a64_decode(const uint8_t *bytes);
+
+#endif

@@ -1,0 +1,32 @@
+#include "text.h"
+
+#include <jansson.h>
+#include <stdlib.h>
+
+char *hex_text(const uint8_t *bytes, size_t size)
+{
+    GString *const text = g_string_new(NULL);
+    for (size_t i = 0; i < size; i++)
+        g_string_append_printf(text, "%02x", bytes[i]);
+    return g_string_free(text, FALSE);
+}
+
+char *printable_text(const char *text)
+{
+    GString *const out = g_string_new(NULL);
+    for (; *text; text = g_utf8_next_char(text)) {
+        const gunichar character = g_utf8_get_char(text);
+        if (g_unichar_iscntrl(character))
+            g_string_append_printf(out, "\\x%02x", character);
+        else
+            g_string_append_unichar(out, character);
+    }
+    return g_string_free(out, FALSE);
+}
+
+/* Jansson allocates with malloc, and so does GLib. */
+char *json_text(const char *text)
+{
+    json_auto_t *string = json_string(text);
+    return json_dumps(string, JSON_ENCODE_ANY);
+}

@@ -1,0 +1,12 @@
+/* Every record of a capture as a line of text. */
+#ifndef HOST_DUMP_H
+#define HOST_DUMP_H
+
+#include <stdio.h>
+
+#include "symbols/program.h"
+
+/* With a `program`, which may be NULL, each sample is followed by its repaired stack. */
+bool dump_capture(FILE *out, const char *capture, struct program *program, GError **error);
+
+#endif

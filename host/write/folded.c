@@ -1,0 +1,52 @@
+/* One line for each stack, `root;...;leaf COUNT`, as flame graph tools read it. */
+#include <inttypes.h>
+
+#include "text.h"
+#include "writer.h"
+
+/* Only names are written, so functions that share one are merged, or their lines would repeat. */
+static struct tree *merge_by_name(const struct profile *profile, struct names *names)
+{
+    const GPtrArray *const nodes = profile->tree->nodes;
+    struct tree *const merged = tree_new();
+    g_autofree struct node **twins = g_new(struct node *, nodes->len);
+    g_autofree const struct function **by_name =
+        g_new0(const struct function *, names_function_count(program_names(profile->program)));
+    twins[0] = merged->root;
+    for (guint i = 1; i < nodes->len; i++) {
+        const struct node *const node = g_ptr_array_index(nodes, i);
+        const struct function **const function = &by_name[node->function->index];
+        if (!*function) {
+            g_autofree char *name = printable_text(node->function->name);
+            *function = names_function(names, g_strdelimit(name, ";", ':'), NULL, 0);
+        }
+        twins[i] = tree_child(merged, twins[node->parent->index], *function);
+        twins[i]->self_ns += node->self_ns;
+    }
+    return merged;
+}
+
+static void finish(FILE *out, const struct profile *profile, void *state)
+{
+    (void)state;
+    struct names *const names = names_new();
+    struct tree *const tree = merge_by_name(profile, names);
+    g_autoptr(GPtrArray) path = g_ptr_array_new();
+    for (guint i = 1; i < tree->nodes->len; i++) {
+        const struct node *const leaf = g_ptr_array_index(tree->nodes, i);
+        const uint64_t count = health_periods(&profile->health, leaf->self_ns);
+        if (count == 0)
+            continue;
+        tree_path(leaf, path);
+        for (guint depth = 0; depth < path->len; depth++) {
+            const struct node *const node = g_ptr_array_index(path, depth);
+            fputs_unlocked(node->function->name, out);
+            fputc_unlocked(node == leaf ? ' ' : ';', out);
+        }
+        fprintf(out, "%" PRIu64 "\n", count);
+    }
+    tree_free(tree);
+    names_free(names);
+}
+
+const struct writer folded_writer = {.name = "folded", .finish = finish};

@@ -1,0 +1,84 @@
+/* The report for people. */
+#include <inttypes.h>
+#include <math.h>
+
+#include "profile/ranking.h"
+#include "text.h"
+#include "writer.h"
+
+#define FUNCTION_ROWS 20
+#define LINE_ROWS 5
+#define NAME_COLUMNS 40
+
+static double percent(const struct health *health, uint64_t ns)
+{
+    return 100 * (double)ns / (double)health->sampled_ns;
+}
+
+static void print_place(FILE *out, const struct place *place)
+{
+    g_autofree char *name = printable_text(place->function->name);
+    if (!place->file) {
+        fprintf(out, "%s\n", name);
+        return;
+    }
+    g_autofree char *base = g_path_get_basename(place->file);
+    g_autofree char *file = printable_text(base);
+    fprintf(out, "%-*s %s:%u\n", NAME_COLUMNS, name, file, place->line);
+}
+
+static void print_functions(FILE *out, const struct profile *profile)
+{
+    g_autoptr(GArray) ranks = rank_functions(profile);
+    fprintf(out, "  Self   Total  Function\n");
+    for (guint i = 0; i < MIN(ranks->len, FUNCTION_ROWS); i++) {
+        const struct rank *const rank = &g_array_index(ranks, struct rank, i);
+        fprintf(out, "%5.1f%%  %5.1f%%  ", percent(&profile->health, rank->self_ns),
+                percent(&profile->health, rank->total_ns));
+        print_place(out, &rank->place);
+    }
+    if (ranks->len > FUNCTION_ROWS)
+        fprintf(out, "%16sand %u more, which --json lists\n", "", ranks->len - FUNCTION_ROWS);
+}
+
+static void print_lines(FILE *out, const struct profile *profile)
+{
+    g_autoptr(GArray) ranks = rank_lines(profile);
+    if (ranks->len)
+        fprintf(out, "\n  Self          Line\n");
+    for (guint i = 0; i < MIN(ranks->len, LINE_ROWS); i++) {
+        const struct rank *const rank = &g_array_index(ranks, struct rank, i);
+        fprintf(out, "%5.1f%%%10s", percent(&profile->health, rank->self_ns), "");
+        print_place(out, &rank->place);
+    }
+}
+
+static void print_health(FILE *out, const struct health *health)
+{
+    fprintf(out, "\nHow far to trust it\n");
+    fprintf(out, "  samples        %" PRIu64 ", over %.3f s", health_periods(health, health->sampled_ns),
+            (double)health->sampled_ns / 1e9);
+    if (health->runs > 1)
+        fprintf(out, " in %u runs", health->runs);
+    /* The binomial 95% interval, at its widest. */
+    fprintf(out, "; shares are good to %.1f points\n", 98 / sqrt((double)health->stacks));
+    fprintf(out, "  rate           %.6g Hz asked, %.1f Hz delivered\n", health_asked_hz(health),
+            health_delivered_hz(health));
+    fprintf(out, "  dropped        %" PRIu64 " samples, on the target\n", health_dropped(health));
+    fprintf(out, "  damaged        %" PRIu64 " packets; %" PRIu64 " samples lost on the link\n",
+            health->capture.damaged_packets, health_periods(health, health->lost_ns));
+    fprintf(out, "  late           %" PRIu64 " samples\n", health_periods(health, health->late_ns));
+    fprintf(out, "  broken stacks  %" PRIu64 "; %" PRIu64 " more were cut at the depth limit\n",
+            health_periods(health, health->broken_ns), health_periods(health, health->truncated_ns));
+    fprintf(out, "  sampler        %.2f%% of the CPU\n", 100 * health_own_share(health));
+}
+
+static void finish(FILE *out, const struct profile *profile, void *state)
+{
+    (void)state;
+    print_functions(out, profile);
+    print_lines(out, profile);
+    print_health(out, &profile->health);
+}
+
+const struct writer report_writer = {.name = "report", .finish = finish};

@@ -1,0 +1,61 @@
+/* The report for programs. docs/guide.md describes its fields. */
+#include <jansson.h>
+
+#include "profile/ranking.h"
+#include "writer.h"
+
+static json_int_t periods(const struct health *health, uint64_t ns)
+{
+    return (json_int_t)health_periods(health, ns);
+}
+
+static json_t *list_ranks(const struct health *health, GArray *ranks, bool with_total)
+{
+    json_t *const list = json_array();
+    for (guint i = 0; i < ranks->len; i++) {
+        const struct rank *const rank = &g_array_index(ranks, struct rank, i);
+        json_t *const row =
+            json_pack("{s:s, s:s?, s:I, s:I}", "name", rank->place.function->name, "file",
+                      rank->place.file, "line", (json_int_t)rank->place.line, "self",
+                      periods(health, rank->self_ns));
+        if (with_total)
+            json_object_set_new(row, "total", json_integer(periods(health, rank->total_ns)));
+        json_array_append_new(list, row);
+    }
+    g_array_unref(ranks);
+    return list;
+}
+
+static void finish(FILE *out, const struct profile *profile, void *state)
+{
+    (void)state;
+    const struct health *const health = &profile->health;
+    const struct {
+        const char *name;
+        json_t *value;
+    } fields[] = {
+        {"samples", json_integer(periods(health, health->sampled_ns))},
+        {"seconds", json_real((double)health->sampled_ns / 1e9)},
+        {"runs", json_integer(health->runs)},
+        {"asked_hz", json_real(health_asked_hz(health))},
+        {"delivered_hz", json_real(health_delivered_hz(health))},
+        {"dropped", json_integer((json_int_t)health_dropped(health))},
+        {"lost", json_integer(periods(health, health->lost_ns))},
+        {"late", json_integer(periods(health, health->late_ns))},
+        {"damaged_packets", json_integer((json_int_t)health->capture.damaged_packets)},
+        {"broken_stacks", json_integer(periods(health, health->broken_ns))},
+        {"truncated_stacks", json_integer(periods(health, health->truncated_ns))},
+        {"sampler_share", json_real(health_own_share(health))},
+        {"wire_bytes", json_integer((json_int_t)health->capture.packet_bytes)},
+        {"complete", json_boolean(health->unfinished_runs == 0)},
+        {"functions", list_ranks(health, rank_functions(profile), true)},
+        {"lines", list_ranks(health, rank_lines(profile), false)},
+    };
+    json_auto_t *report = json_object();
+    for (size_t i = 0; i < G_N_ELEMENTS(fields); i++)
+        json_object_set_new(report, fields[i].name, fields[i].value);
+    json_dumpf(report, out, JSON_INDENT(2) | JSON_REAL_PRECISION(9));
+    fputc('\n', out);
+}
+
+const struct writer report_json_writer = {.name = "json", .finish = finish};

@@ -1,0 +1,316 @@
+/* Trace Event JSON, written as the spans arrive.
+ *
+ * Each track is in it twice. Process 1 has a V8 CPU profile, which Chrome DevTools and speedscope
+ * draw. Perfetto draws none of that, so process 2 has the same stacks as nested slices. Those are
+ * named `fn()`, because the other two viewers take a slice named `Paint` or `Profile` for Chrome's
+ * own. docs/design.md lists what else the viewers demand. */
+#include <inttypes.h>
+
+#include "text.h"
+#include "writer.h"
+
+#define CHUNK_SAMPLES 10000 /* DevTools overflows its stack on far larger chunks */
+#define PROFILE_CATEGORY "\"cat\":\"disabled-by-default-v8.cpu_profiler\",\"ph\":\"P\""
+#define ROOT_ID 1
+#define IDLE_ID 2
+
+struct function_text {
+    char *call_frame;
+    char *slice; /* a slice's event, up to its thread's number */
+};
+
+struct open_slice {
+    const struct node *node;
+    uint64_t start_us;
+    /* Finished slices that began with this one. They wait for it, since a viewer may take the first
+     * of two that begin together for the outer one. */
+    GString *held;
+};
+
+struct thread {
+    unsigned id;
+    uint64_t end_us; /* of the last span */
+
+    GByteArray *declared; /* by node index */
+    uint64_t sample_us;   /* of the last sample */
+    unsigned sample_count;
+    GString *nodes, *samples, *deltas; /* of the chunk in hand */
+
+    GArray *slices; /* of struct open_slice; those past `depth` are kept for their strings */
+    unsigned depth;
+};
+
+struct trace {
+    FILE *out;
+    const char *program;
+    bool begun;
+    uint64_t end_us;
+    GPtrArray *threads; /* by track index; NULL for a track with no span yet */
+    GArray *functions;  /* of struct function_text, by function index */
+    GPtrArray *path;    /* scratch */
+    GString *event;     /* scratch */
+};
+
+/* g_string_append_printf() here would take three times as long as all the rest. */
+static void append_number(GString *text, const char *before, uint64_t value)
+{
+    char digits[20];
+    size_t at = sizeof digits;
+    do
+        digits[--at] = (char)('0' + value % 10);
+    while (value /= 10);
+    g_string_append(text, before);
+    g_string_append_len(text, digits + at, (gssize)(sizeof digits - at));
+}
+
+static char *file_url(const char *path)
+{
+    g_autofree char *escaped =
+        g_uri_escape_string(path, G_URI_RESERVED_CHARS_ALLOWED_IN_PATH, false);
+    return g_strconcat("\"file://", g_path_is_absolute(path) ? "" : "/", escaped, "\"", NULL);
+}
+
+static const struct function_text *describe(struct trace *trace, const struct function *function)
+{
+    if (function->index >= trace->functions->len)
+        g_array_set_size(trace->functions, function->index + 1);
+    struct function_text *const text =
+        &g_array_index(trace->functions, struct function_text, function->index);
+    if (text->slice)
+        return text;
+
+    g_autofree char *name = json_text(function->name);
+    g_autofree char *url = function->file ? file_url(function->file) : g_strdup("\"\"");
+    text->call_frame = g_strdup_printf("{\"functionName\":%s,\"url\":%s,\"lineNumber\":%" PRId64 "}",
+                                       name, url, (int64_t)function->line - 1);
+    text->slice = g_strdup_printf(",\n{\"name\":%.*s%s\",\"ph\":\"X\",\"pid\":2,\"tid\":",
+                                  (int)strlen(name) - 1, name, function->name[0] == '(' ? "" : "()");
+    return text;
+}
+
+/* ---- The CPU profile ------------------------------------------------------------------------- */
+
+static unsigned node_id(const struct node *node)
+{
+    return node->parent ? IDLE_ID + node->index : ROOT_ID;
+}
+
+static void write_chunk(struct trace *trace, struct thread *thread)
+{
+    if (thread->sample_count == 0)
+        return;
+    /* Each list was built with a comma before every item. */
+    fprintf(trace->out,
+            ",\n{\"name\":\"ProfileChunk\"," PROFILE_CATEGORY ",\"pid\":1,\"tid\":%u,\"ts\":%" PRIu64
+            ",\"id\":\"0x%x\",\"args\":{\"data\":{\"cpuProfile\":{\"nodes\":[%s],\"samples\":[%s]},"
+            "\"timeDeltas\":[%s]}}}",
+            thread->id, thread->sample_us, thread->id, thread->nodes->str + (thread->nodes->len > 0),
+            thread->samples->str + 1, thread->deltas->str + 1);
+    g_string_truncate(thread->nodes, 0);
+    g_string_truncate(thread->samples, 0);
+    g_string_truncate(thread->deltas, 0);
+    thread->sample_count = 0;
+}
+
+/* A sample lasts until the next one. */
+static void add_sample(struct trace *trace, struct thread *thread, unsigned id, uint64_t time_us)
+{
+    append_number(thread->samples, ",", id);
+    append_number(thread->deltas, ",", time_us - thread->sample_us);
+    thread->sample_us = time_us;
+    if (++thread->sample_count == CHUNK_SAMPLES)
+        write_chunk(trace, thread);
+}
+
+static void declare(struct trace *trace, struct thread *thread, const struct node *node)
+{
+    while (node->index >= thread->declared->len)
+        g_byte_array_append(thread->declared, &(guint8){false}, 1);
+    if (thread->declared->data[node->index])
+        return;
+    thread->declared->data[node->index] = true;
+    append_number(thread->nodes, ",{\"id\":", node_id(node));
+    append_number(thread->nodes, ",\"parent\":", node_id(node->parent));
+    g_string_append(thread->nodes, ",\"callFrame\":");
+    g_string_append(thread->nodes, describe(trace, node->function)->call_frame);
+    g_string_append_c(thread->nodes, '}');
+}
+
+/* ---- The slices ------------------------------------------------------------------------------ */
+
+static void close_slices(struct trace *trace, struct thread *thread, unsigned depth)
+{
+    struct open_slice *const slices = (struct open_slice *)thread->slices->data;
+    while (thread->depth > depth) {
+        struct open_slice *const slice = &slices[--thread->depth];
+        GString *const event = g_string_truncate(trace->event, 0);
+        if (thread->end_us > slice->start_us) {
+            append_number(event, describe(trace, slice->node->function)->slice, thread->id);
+            append_number(event, ",\"ts\":", slice->start_us);
+            append_number(event, ",\"dur\":", thread->end_us - slice->start_us);
+            g_string_append_c(event, '}');
+            g_string_append_len(event, slice->held->str, (gssize)slice->held->len);
+        }
+        if (thread->depth && slice[-1].start_us == slice->start_us)
+            g_string_append_len(slice[-1].held, event->str, (gssize)event->len);
+        else
+            fwrite_unlocked(event->str, 1, event->len, trace->out);
+    }
+}
+
+static void open_slice(struct thread *thread, const struct node *node, uint64_t start_us)
+{
+    if (thread->depth == thread->slices->len)
+        g_array_append_vals(thread->slices, &(struct open_slice){.held = g_string_new(NULL)}, 1);
+    struct open_slice *const slice = &g_array_index(thread->slices, struct open_slice, thread->depth++);
+    slice->node = node;
+    slice->start_us = start_us;
+    g_string_truncate(slice->held, 0);
+}
+
+/* ---- Threads --------------------------------------------------------------------------------- */
+
+static void write_start(struct trace *trace, uint64_t start_us)
+{
+    g_autofree char *name = g_path_get_basename(trace->program);
+    g_autofree char *url = file_url(name);
+    fprintf(trace->out,
+            "{\"traceEvents\":[\n{\"name\":\"TracingStartedInBrowser\",\"cat\":\"disabled-by-default-"
+            "devtools.timeline\",\"ph\":\"I\",\"pid\":1,\"tid\":1,\"ts\":%" PRIu64 ",\"args\":{"
+            "\"data\":{\"frames\":[{\"processId\":1,\"frame\":\"F1\",\"url\":%s}]}}},\n"
+            "{\"name\":\"process_name\",\"cat\":\"__metadata\",\"ph\":\"M\",\"pid\":2,\"tid\":0,"
+            "\"ts\":0,\"args\":{\"name\":\"stacks\"}}",
+            start_us, url);
+    trace->begun = true;
+}
+
+static struct thread *new_thread(struct trace *trace, const struct track *track, uint64_t start_us)
+{
+    struct thread *const thread = g_new0(struct thread, 1);
+    thread->id = track->index + 1;
+    thread->end_us = thread->sample_us = start_us;
+    thread->declared = g_byte_array_new();
+    thread->nodes = g_string_new(NULL);
+    thread->samples = g_string_new(NULL);
+    thread->deltas = g_string_new(NULL);
+    thread->slices = g_array_new(false, false, sizeof(struct open_slice));
+    g_string_printf(thread->nodes,
+                    ",{\"id\":%d,\"callFrame\":{\"functionName\":\"(root)\"}}"
+                    ",{\"id\":%d,\"parent\":%d,\"callFrame\":{\"functionName\":\"(idle)\"}}",
+                    ROOT_ID, IDLE_ID, ROOT_ID);
+
+    if (!trace->begun)
+        write_start(trace, start_us);
+    g_autofree char *name = json_text(track->name);
+    for (int process = 1; process <= 2; process++)
+        fprintf(trace->out,
+                ",\n{\"name\":\"thread_name\",\"cat\":\"__metadata\",\"ph\":\"M\",\"pid\":%d,"
+                "\"tid\":%u,\"ts\":0,\"args\":{\"name\":%s}}",
+                process, thread->id, name);
+    fprintf(trace->out,
+            ",\n{\"name\":\"Profile\"," PROFILE_CATEGORY ",\"pid\":1,\"tid\":%u,\"ts\":%" PRIu64
+            ",\"id\":\"0x%x\",\"args\":{\"data\":{\"startTime\":%" PRIu64 "}}}",
+            thread->id, start_us, thread->id, start_us);
+    return thread;
+}
+
+static void free_thread(gpointer data)
+{
+    struct thread *const thread = data;
+    if (!thread)
+        return;
+    for (guint i = 0; i < thread->slices->len; i++)
+        g_string_free(g_array_index(thread->slices, struct open_slice, i).held, true);
+    g_array_unref(thread->slices);
+    g_string_free(thread->nodes, true);
+    g_string_free(thread->samples, true);
+    g_string_free(thread->deltas, true);
+    g_byte_array_unref(thread->declared);
+    g_free(thread);
+}
+
+/* Without this, the last stack would stretch across the gap that follows. */
+static void go_idle(struct trace *trace, struct thread *thread)
+{
+    add_sample(trace, thread, IDLE_ID, thread->end_us);
+    close_slices(trace, thread, 0);
+}
+
+static void add_span(const struct span *span, void *state)
+{
+    struct trace *const trace = state;
+    const uint64_t start_us = span->start_ns / 1000;
+    if (span->track->index >= trace->threads->len)
+        g_ptr_array_set_size(trace->threads, (gint)span->track->index + 1);
+    gpointer *const known = &trace->threads->pdata[span->track->index];
+    if (!*known)
+        *known = new_thread(trace, span->track, start_us);
+    struct thread *const thread = *known;
+    if (start_us > thread->end_us)
+        go_idle(trace, thread);
+
+    const struct open_slice *const slices = (const struct open_slice *)thread->slices->data;
+    tree_path(span->stack, trace->path);
+    unsigned kept = 0;
+    while (kept < MIN(thread->depth, trace->path->len) && slices[kept].node == trace->path->pdata[kept])
+        kept++;
+    close_slices(trace, thread, kept);
+    for (guint i = kept; i < trace->path->len; i++) {
+        declare(trace, thread, trace->path->pdata[i]);
+        open_slice(thread, trace->path->pdata[i], start_us);
+    }
+    add_sample(trace, thread, node_id(span->stack), start_us);
+    thread->end_us = span->end_ns / 1000;
+    trace->end_us = MAX(trace->end_us, thread->end_us);
+}
+
+static void clear_function_text(gpointer data)
+{
+    struct function_text *const text = data;
+    g_free(text->call_frame);
+    g_free(text->slice);
+}
+
+static void *begin(FILE *out, const struct program *program)
+{
+    struct trace *const trace = g_new0(struct trace, 1);
+    trace->out = out;
+    trace->program = program_path(program);
+    trace->threads = g_ptr_array_new_with_free_func(free_thread);
+    trace->functions = g_array_new(false, true, sizeof(struct function_text));
+    g_array_set_clear_func(trace->functions, clear_function_text);
+    trace->path = g_ptr_array_new();
+    trace->event = g_string_new(NULL);
+    return trace;
+}
+
+static void finish(FILE *out, const struct profile *profile, void *state)
+{
+    (void)profile;
+    struct trace *const trace = state;
+    for (guint i = 0; i < trace->threads->len; i++) {
+        struct thread *const thread = trace->threads->pdata[i];
+        if (thread) {
+            go_idle(trace, thread);
+            write_chunk(trace, thread);
+        }
+    }
+    /* DevTools ends its timeline at the last event that is not a sample. */
+    fprintf(out,
+            ",\n{\"name\":\"end\",\"cat\":\"tickprof\",\"ph\":\"I\",\"pid\":1,\"tid\":1,\"ts\":%" PRIu64
+            ",\"args\":{}}\n]}\n",
+            trace->end_us);
+}
+
+static void release(void *state)
+{
+    struct trace *const trace = state;
+    g_ptr_array_unref(trace->threads);
+    g_array_unref(trace->functions);
+    g_ptr_array_unref(trace->path);
+    g_string_free(trace->event, true);
+    g_free(trace);
+}
+
+const struct writer trace_writer = {
+    .name = "trace", .begin = begin, .span = add_span, .release = release, .finish = finish};
