@@ -53,7 +53,7 @@ RUNTIME_SOURCES := $(CORE_SOURCES) arch/aarch64/port.c
 TARGET_COMPILE = $(call arm64,$(TARGET_CC)) $(WARNINGS) $(FREESTANDING) -Iinclude
 
 $(BUILD)/obj/aarch64/%.o: %
-	$(call SAY,CC) $(TARGET_COMPILE) -MMD -MP -c $< -o $@
+	$(call SAY,CC) $(TARGET_COMPILE) -fstack-usage -MMD -MP -c $< -o $@
 
 $(RUNTIME): $(call objects,aarch64,$(RUNTIME_SOURCES))
 	$(call SAY,AR) rm -f $@ && $(CROSS)ar rcs $@ $^

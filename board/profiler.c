@@ -12,7 +12,7 @@
 #include "wiring.h"
 
 #define DRAIN_PERIODS_MAX 16
-#define LARGEST_SAMPLE (36 + 4 * TKP_MAX_DEPTH)
+#define LARGEST_SAMPLE (40 + 4 * TKP_MAX_DEPTH)
 
 struct build_id_note {
     uint32_t name_size, id_size, type;

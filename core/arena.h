@@ -15,7 +15,7 @@ _Static_assert(TKP_MAX_CODE_RANGES <= TKP_FORMAT_MAX_RANGES, "see config.h");
 
 #define TKP_ARENA_MAGIC 0x616e657261706b74U /* "tkparena" in little-endian memory */
 
-/* For code that runs once a second or less, which is then compiled for size. */
+/* For code that does not run for each sample, which is then compiled for size. */
 #define TKP_COLD __attribute__((cold, noinline))
 
 /* The low half of an address. It tells the ranges of code apart, takes half the room, and leaves
@@ -28,9 +28,10 @@ struct tkp_record {
     uint8_t flags;
     uint8_t gap;
     uint8_t depth;
-    uint32_t time_low, time_high; /* in halves, since a record is only 4-aligned */
+    uint32_t slot_low, slot_high; /* in halves, since a record is only 4-aligned */
+    uint32_t late;                /* ticks since that slot's deadline, up to UINT32_MAX */
+    uint32_t weight;              /* deadlines that had fallen due, from that one on */
     uint32_t interval_ns;
-    uint32_t weight;  /* deadlines that had fallen due */
     uint32_t dropped; /* the low half of tkp_core.dropped */
     uint32_t cost;    /* ticks that tkp_sample() took */
     tkp_address pc, lr;
@@ -55,7 +56,7 @@ struct tkp_track {
     uint64_t round_dropped; /* tkp_core.dropped when this round of the drain began */
     uint32_t round_head;    /* and the ring's head */
     uint32_t interval_ns;
-    struct tkp_schedule schedule;
+    uint32_t period;
     uint32_t segment; /* the last one that described this track */
     uint8_t flags;
     uint8_t length;
@@ -98,7 +99,7 @@ struct tkp_stream {
     uint32_t size;
     uint64_t oldest_time;  /* of the first sample that has not wholly left */
     uint64_t newest_time;  /* of the last one encoded */
-    uint64_t segment_time; /* of the segment's first sample */
+    uint64_t segment_ns;   /* where the segment's first sample lies in the schedule */
     uint32_t segment;      /* counted from 1 */
     uint32_t segment_samples;
     uint32_t track; /* the one that records now refer to */
@@ -161,6 +162,9 @@ static inline uint32_t tkp_ring_next(const struct tkp_ring *ring, uint32_t posit
     position += (uint32_t)(sizeof(struct tkp_record) + depth * sizeof(tkp_address));
     return position < ring->size ? position : 0;
 }
+
+/* Moves the core's slot and deadline to the first after `now`. */
+TKP_COLD void tkp_core_aim(struct tkp_core *core, uint64_t now);
 
 static inline void tkp_core_drop(struct tkp_core *core, uint64_t periods)
 {

@@ -27,18 +27,11 @@ static inline struct tkp_code join(struct tkp_code first, struct tkp_code second
     return fixed(first.value << second.size | second.value, first.size + second.size);
 }
 
+void tkp_put_bits(struct tkp_stream *stream, uint64_t value, uint32_t size);
+
 static inline void put(struct tkp_stream *stream, struct tkp_code code)
 {
-    const uint64_t bits = stream->bits << code.size | code.value;
-    uint32_t count = stream->bit_count + code.size;
-    uint32_t size = stream->size;
-    while (count >= 8) {
-        count -= 8;
-        stream->bytes[size++] = (uint8_t)(bits >> count);
-    }
-    stream->bits = bits;
-    stream->bit_count = count;
-    stream->size = size;
+    tkp_put_bits(stream, code.value, code.size);
 }
 
 #endif

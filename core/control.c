@@ -2,7 +2,8 @@
 #include "arena.h"
 #include "tickprof/port.h"
 
-/* With fewer ticks in a period there are too few places for the jitter to choose from. */
+/* With fewer ticks in a period there are too few places for the jitter to choose from. At the other
+ * end, two periods must fit the 32 bits of a record's lateness. */
 #define PERIOD_MIN 8
 
 enum command {
@@ -39,22 +40,22 @@ static enum tkp_status apply(enum command command, uint32_t interval_ns)
         const struct tkp_schedule schedule =
             tkp_schedule_for(interval_ns, arena->clock_hz, arena->recording, number);
         if (interval_ns < TKP_INTERVAL_MIN_NS || interval_ns > TKP_INTERVAL_MAX_NS ||
-            schedule.period < PERIOD_MIN)
+            schedule.period < PERIOD_MIN || schedule.period > INT32_MAX)
             return TKP_ERROR_BAD_INTERVAL;
         core->interval_ns = interval_ns;
         core->schedule = schedule;
     }
 
-    const uint64_t slot = tkp_slot_after(core->schedule, tkp_port_now());
-    if (state == TKP_CORE_RUNNING) {
+    const uint64_t slot = core->slot;
+    tkp_core_aim(core, tkp_port_now());
+    /* Deadlines that passed with the interrupt masked, or not wired up, get no sample now. */
+    if (state == TKP_CORE_RUNNING)
+        tkp_core_drop(core, core->slot - slot);
+    if (commands[command].next_state == TKP_CORE_RUNNING) {
+        tkp_port_timer_set(core->deadline);
+    } else {
         tkp_port_timer_stop();
         core->deadline = UINT64_MAX;
-        /* Deadlines that passed with the interrupt masked, or not wired up, get no sample now. */
-        tkp_core_drop(core, slot - core->slot);
-    } else if (commands[command].next_state == TKP_CORE_RUNNING) {
-        core->slot = slot;
-        core->deadline = tkp_deadline(core->schedule, slot);
-        tkp_port_timer_set(core->deadline);
     }
     /* A drain that sees the core stopped then sees its last record and its last drop. */
     atomic_store_explicit(&core->state, commands[command].next_state, memory_order_release);

@@ -8,9 +8,10 @@
 #include "tickprof/port.h"
 
 #define HOLD_MS 80
+#define SEGMENT_NS UINT64_C(1000000000)
 #define FLUSH_BUFFER 256 /* on the stack, which a fault handler may be short of */
 
-static void begin_round(struct tkp_arena *arena)
+TKP_COLD static void begin_round(struct tkp_arena *arena)
 {
     struct tkp_stream *const stream = &arena->stream;
     stream->turn = 0;
@@ -45,39 +46,45 @@ static void end_segment(struct tkp_stream *stream)
     stream->in_segment = false;
 }
 
-static void need_segment(struct tkp_arena *arena)
+TKP_COLD static void begin_segment(struct tkp_arena *arena)
 {
     struct tkp_stream *const stream = &arena->stream;
-    if (stream->in_segment)
-        return;
     stream->in_segment = true;
     stream->restart = true;
     stream->segment_samples = 0;
     tkp_encode_header(arena);
 }
 
-static void take_sample(struct tkp_arena *arena, struct tkp_ring *ring, uint32_t tail)
+static void need_segment(struct tkp_arena *arena)
 {
+    if (!arena->stream.in_segment)
+        begin_segment(arena);
+}
+
+static void take_sample(struct tkp_arena *arena, struct tkp_core *core, uint32_t tail)
+{
+    struct tkp_ring *const ring = &core->ring;
     struct tkp_stream *const stream = &arena->stream;
     const struct tkp_record *const record = tkp_ring_record(arena, ring, tail);
-    const uint64_t time = tkp_record_time(record);
+    const uint64_t slot = tkp_record_slot(record);
+    const uint64_t ns = slot * record->interval_ns;
 
-    /* Another core's samples may be older than the segment's first. */
-    const uint64_t apart =
-        time > stream->segment_time ? time - stream->segment_time : stream->segment_time - time;
+    /* Another core's samples may be older than the segment's first, so this looks both ways. */
     if (stream->in_segment && stream->segment_samples &&
-        (stream->segment_samples == TKP_SEGMENT_SAMPLES || apart >= arena->clock_hz)) {
+        (stream->segment_samples == TKP_SEGMENT_SAMPLES ||
+         ns - stream->segment_ns + SEGMENT_NS >= 2 * SEGMENT_NS)) {
         end_segment(stream);
         return;
     }
 
-    if (holds_nothing(stream))
-        stream->oldest_time = time;
-    stream->newest_time = time;
+    const bool is_oldest = holds_nothing(stream);
     need_segment(arena);
     if (stream->segment_samples++ == 0)
-        stream->segment_time = time;
+        stream->segment_ns = ns;
     tkp_encode_sample(arena, stream->turn, record);
+    stream->newest_time = slot * core->track.period;
+    if (is_oldest)
+        stream->oldest_time = stream->newest_time;
     atomic_store_explicit(&ring->tail, tkp_ring_next(ring, tail, record->depth),
                           memory_order_release);
 }
@@ -90,7 +97,7 @@ static void step_core(struct tkp_arena *arena)
     const uint32_t tail = atomic_load_explicit(&core->ring.tail, memory_order_relaxed);
     if (tail != core->track.round_head) {
         stream->ending = TKP_ENDING_NOT_BEGUN;
-        take_sample(arena, &core->ring, tail);
+        take_sample(arena, core, tail);
     } else if (core->track.dropped < core->track.round_dropped) {
         stream->ending = TKP_ENDING_NOT_BEGUN;
         need_segment(arena);
@@ -145,7 +152,7 @@ static size_t next_packet(struct tkp_arena *arena, uint8_t *out, size_t capacity
 
 /* Writes packets until the round has no more, and says so, or until the buffer is as good as full:
  * a scrap of room at its end would only get a packet that is mostly framing. */
-static bool write_round(struct tkp_arena *arena, uint8_t *buffer, size_t capacity, size_t *size)
+TKP_COLD static bool write_round(struct tkp_arena *arena, uint8_t *buffer, size_t capacity, size_t *size)
 {
     while (*size == 0 || capacity - *size >= TKP_DRAIN_BEST) {
         const size_t packet = next_packet(arena, buffer + *size, capacity - *size);
@@ -161,7 +168,7 @@ static bool overdue(const struct tkp_arena *arena)
     return tkp_port_now() - arena->stream.oldest_time >= (uint64_t)arena->clock_hz * HOLD_MS / 1000;
 }
 
-static bool claim(struct tkp_stream *stream)
+TKP_COLD static bool claim(struct tkp_stream *stream)
 {
     const uintptr_t mask = tkp_port_mask();
     const bool was_busy = stream->busy;
@@ -176,7 +183,7 @@ static void release(struct tkp_stream *stream)
     stream->busy = false;
 }
 
-size_t tkp_drain(void *buffer, size_t capacity)
+TKP_COLD size_t tkp_drain(void *buffer, size_t capacity)
 {
     struct tkp_arena *const arena = tkp_the_arena;
     if (!arena || capacity < TKP_DRAIN_MIN || !claim(&arena->stream))

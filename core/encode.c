@@ -5,22 +5,22 @@
 
 #define NO_TRACK UINT32_MAX
 
-TKP_COLD static void put_code(struct tkp_stream *stream, struct tkp_code code)
+TKP_COLD static void put_golomb(struct tkp_stream *stream, uint32_t value, uint32_t order)
 {
-    put(stream, code);
+    put(stream, golomb(value, order));
 }
 
 TKP_COLD static void put_kind(struct tkp_stream *stream, enum tkp_record_kind kind)
 {
-    put_code(stream, golomb(kind, TKP_ORDER_KIND));
+    put_golomb(stream, kind, TKP_ORDER_KIND);
 }
 
 TKP_COLD static void put_number(struct tkp_stream *stream, uint64_t value)
 {
     const uint32_t length = tkp_bit_length(value);
     const uint32_t low = length < 32 ? length : 32;
-    put_code(stream, join(fixed(length, TKP_LENGTH_BITS), fixed(value >> 32, length - low)));
-    put_code(stream, fixed(value & UINT32_MAX, low));
+    put(stream, join(fixed(length, TKP_LENGTH_BITS), fixed(value >> 32, length - low)));
+    put(stream, fixed(value & UINT32_MAX, low));
 }
 
 void tkp_encode_header(struct tkp_arena *arena)
@@ -29,14 +29,14 @@ void tkp_encode_header(struct tkp_arena *arena)
     tkp_model_reset(&stream->model);
     stream->track = NO_TRACK;
 
-    put_code(stream, fixed(arena->recording, 32));
+    put(stream, fixed(arena->recording, 32));
     put_number(stream, ++stream->segment);
     put_number(stream, arena->clock_hz);
     put_number(stream, arena->build_id_size);
     for (uint32_t i = 0; i < arena->build_id_size; i++)
-        put_code(stream, fixed(arena->build_id[i], 8));
+        put(stream, fixed(arena->build_id[i], 8));
     if (arena->build_id_size == 0)
-        put_code(stream, fixed(arena->code_crc, 32));
+        put(stream, fixed(arena->code_crc, 32));
     put_number(stream, arena->anchor);
     put_number(stream, TKP_CODE_SHIFT);
     put_number(stream, arena->code_count);
@@ -46,10 +46,19 @@ void tkp_encode_header(struct tkp_arena *arena)
     }
 }
 
-TKP_COLD static void describe_track(struct tkp_stream *stream, uint32_t number, struct tkp_track *track)
+void tkp_encode_track(struct tkp_arena *arena, uint32_t number)
 {
-    put_kind(stream, TKP_RECORD_TRACK);
+    struct tkp_stream *const stream = &arena->stream;
+    struct tkp_track *const track = &tkp_core_at(arena, number)->track;
+    const bool described = track->segment == stream->segment;
+    if (described && stream->track == number)
+        return;
+    stream->track = number;
+    put_kind(stream, described ? TKP_RECORD_SWITCH : TKP_RECORD_TRACK);
     put_number(stream, number);
+    if (described)
+        return;
+
     put_number(stream, track->interval_ns);
     put_number(stream, track->slot);
     put_number(stream, track->sampled);
@@ -58,20 +67,6 @@ TKP_COLD static void describe_track(struct tkp_stream *stream, uint32_t number, 
     track->segment = stream->segment;
     track->flags = 0;
     track->length = 0;
-    stream->track = number;
-}
-
-void tkp_encode_track(struct tkp_arena *arena, uint32_t number)
-{
-    struct tkp_stream *const stream = &arena->stream;
-    struct tkp_track *const track = &tkp_core_at(arena, number)->track;
-    if (track->segment != stream->segment) {
-        describe_track(stream, number, track);
-    } else if (stream->track != number) {
-        put_kind(stream, TKP_RECORD_SWITCH);
-        put_number(stream, number);
-        stream->track = number;
-    }
 }
 
 void tkp_encode_dropped(struct tkp_arena *arena, uint32_t number, uint64_t total)
@@ -84,60 +79,49 @@ void tkp_encode_dropped(struct tkp_arena *arena, uint32_t number, uint64_t total
     track->dropped = total;
 }
 
-/* Says what came between the track's last sample and this one, and returns how long after its last
- * deadline this one was taken. */
-TKP_COLD static uint64_t catch_up(struct tkp_arena *arena, uint32_t number,
-                                                   const struct tkp_record *record)
+/* Says what came between the track's last sample and this one. */
+TKP_COLD static void catch_up(struct tkp_arena *arena, uint32_t number,
+                              const struct tkp_record *record)
 {
     struct tkp_track *const track = &tkp_core_at(arena, number)->track;
     const uint32_t dropped = record->dropped - (uint32_t)track->dropped;
     if (dropped)
         tkp_encode_dropped(arena, number, track->dropped + dropped);
 
-    track->schedule =
-        tkp_schedule_for(record->interval_ns, arena->clock_hz, arena->recording, number);
-    const uint64_t time = tkp_record_time(record);
-    const uint64_t next = tkp_slot_after(track->schedule, time);
-    const uint64_t first = next - record->weight;
-    if (record->interval_ns != track->interval_ns || first < track->slot) {
+    const uint64_t slot = tkp_record_slot(record);
+    if (record->interval_ns != track->interval_ns || slot < track->slot) {
         track->interval_ns = record->interval_ns;
-        track->slot = first;
-        describe_track(&arena->stream, number, track);
+        track->period = tkp_schedule_for(record->interval_ns, arena->clock_hz, 0, 0).period;
+        track->slot = slot;
+        track->segment = 0;
     }
     tkp_encode_track(arena, number);
-    if (first != track->slot) {
+    if (slot != track->slot) {
         put_kind(&arena->stream, TKP_RECORD_PAUSED);
-        put_number(&arena->stream, first - track->slot);
-        track->slot = first;
+        put_number(&arena->stream, slot - track->slot);
+        track->slot = slot;
     }
-    return time - tkp_deadline(track->schedule, next - 1);
-}
-
-static bool punctual(const struct tkp_track *track, const struct tkp_record *record, uint64_t late)
-{
-    return record->weight == 1 && late <= track->schedule.period >> TKP_PUNCTUAL_SHIFT;
 }
 
 void tkp_encode_sample(struct tkp_arena *arena, uint32_t number, const struct tkp_record *record)
 {
     struct tkp_stream *const stream = &arena->stream;
     struct tkp_track *const track = &tkp_core_at(arena, number)->track;
-
-    uint64_t late = tkp_record_time(record) - tkp_deadline(track->schedule, track->slot);
-    if (!punctual(track, record, late) || stream->track != number ||
+    if (stream->track != number || tkp_record_slot(record) != track->slot ||
         record->interval_ns != track->interval_ns || record->dropped != (uint32_t)track->dropped)
-        late = catch_up(arena, number, record);
+        catch_up(arena, number, record);
 
+    const bool punctual = record->weight == 1 && record->late <= track->period >> TKP_PUNCTUAL_SHIFT;
     uint8_t *const last_gap = tkp_model_gap(&stream->model, tkp_locate(arena, record->pc));
-    if (!punctual(track, record, late) || record->flags != track->flags) {
+    if (!punctual || record->flags != track->flags) {
         put_kind(stream, TKP_RECORD_SAMPLE_FULL);
-        put_code(stream, fixed(record->flags & ((1U << TKP_FLAG_BITS) - 1), TKP_FLAG_BITS));
+        put(stream, fixed(record->flags, TKP_FLAG_BITS));
         put_number(stream, record->weight);
-        put_number(stream, punctual(track, record, late) ? 0 : late);
-        put_code(stream, golomb(record->gap, TKP_ORDER_GAP));
+        put_number(stream, punctual ? 0 : record->late);
+        put_golomb(stream, record->gap, TKP_ORDER_GAP);
     } else if (record->gap != *last_gap) {
-        put_code(stream, join(golomb(TKP_RECORD_SAMPLE_GAP, TKP_ORDER_KIND),
-                              golomb(record->gap, TKP_ORDER_GAP)));
+        put_kind(stream, TKP_RECORD_SAMPLE_GAP);
+        put_golomb(stream, record->gap, TKP_ORDER_GAP);
     } else {
         put(stream, golomb(TKP_RECORD_SAMPLE, TKP_ORDER_KIND));
     }
@@ -158,5 +142,5 @@ void tkp_encode_end(struct tkp_stream *stream)
 void tkp_encode_pad(struct tkp_stream *stream)
 {
     put_kind(stream, TKP_RECORD_PAD);
-    put_code(stream, fixed(0, -stream->bit_count % 8));
+    put(stream, fixed(0, -stream->bit_count % 8));
 }

@@ -29,14 +29,14 @@ uint32_t tkp_packet_room(const struct tkp_stream *stream, size_t capacity)
 }
 
 /* Also moves bytes down within one buffer. */
-static uint8_t *copy(uint8_t *out, const void *bytes, size_t size)
+TKP_COLD static uint8_t *copy(uint8_t *out, const void *bytes, size_t size)
 {
     for (size_t i = 0; i < size; i++)
         out[i] = ((const uint8_t *)bytes)[i];
     return out + size;
 }
 
-static uint8_t *put_little_endian(uint8_t *out, uint32_t value, unsigned size)
+TKP_COLD static uint8_t *put_little_endian(uint8_t *out, uint32_t value, unsigned size)
 {
     for (unsigned i = 0; i < size; i++)
         *out++ = (uint8_t)(value >> 8 * i);

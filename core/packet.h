@@ -11,6 +11,6 @@ uint32_t tkp_crc32(const void *bytes, size_t size);
 uint32_t tkp_packet_room(const struct tkp_stream *stream, size_t capacity);
 
 /* Moves the stream's first `payload` bytes to `out` as a packet, and returns its size. */
-size_t tkp_packet_write(struct tkp_stream *stream, uint32_t payload, uint8_t *out);
+TKP_COLD size_t tkp_packet_write(struct tkp_stream *stream, uint32_t payload, uint8_t *out);
 
 #endif

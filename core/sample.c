@@ -3,22 +3,11 @@
 #include "tickprof/port.h"
 #include "walk.h"
 
-TKP_COLD static void skip_past(struct tkp_core *core, uint64_t now)
+void tkp_core_aim(struct tkp_core *core, uint64_t now)
 {
-    core->slot = tkp_slot_after(core->schedule, now);
-    core->deadline = tkp_deadline(core->schedule, core->slot);
-}
-
-/* Moves to the first deadline after `now`, and returns how many have fallen due. A late sample
- * weighs that many; weighing it by the time since the last one would overrate it. */
-static inline uint64_t advance(struct tkp_core *core, uint64_t now)
-{
-    const uint64_t first = core->slot++;
-    core->deadline = tkp_deadline(core->schedule, core->slot);
-    if (core->deadline > now)
-        return 1;
-    skip_past(core, now);
-    return core->slot - first;
+    core->slot = now / core->schedule.period;
+    while ((core->deadline = tkp_deadline(core->schedule, core->slot)) <= now) /* at most once */
+        core->slot++;
 }
 
 /* Whether the largest record fits at `head` and leaves the ring looking other than empty. */
@@ -32,7 +21,17 @@ static inline bool has_room(const struct tkp_ring *ring, uint32_t head)
 static inline void take_sample(struct tkp_arena *arena, struct tkp_core *core,
                                const struct tkp_interrupted *interrupted, uint64_t now)
 {
-    const uint64_t weight = advance(core, now);
+    /* A late sample weighs the deadlines that fell due. Weighing it by the time since the last
+     * sample would overrate masked code. */
+    const uint64_t slot = core->slot++;
+    uint64_t late = now - core->deadline;
+    uint64_t weight = 1;
+    core->deadline = tkp_deadline(core->schedule, core->slot);
+    if (__builtin_expect(core->deadline <= now, 0)) {
+        tkp_core_aim(core, now);
+        weight = core->slot - slot;
+        late = late < UINT32_MAX ? late : UINT32_MAX;
+    }
     const uint32_t head = atomic_load_explicit(&core->ring.head, memory_order_relaxed);
     if (weight > UINT32_MAX || !has_room(&core->ring, head)) {
         tkp_core_drop(core, weight);
@@ -44,10 +43,11 @@ static inline void take_sample(struct tkp_arena *arena, struct tkp_core *core,
     record->flags = 0;
     record->gap = TKP_GAP_FAR;
     record->depth = 0;
-    record->time_low = (uint32_t)now;
-    record->time_high = (uint32_t)(now >> 32);
-    record->interval_ns = core->interval_ns;
+    record->slot_low = (uint32_t)slot;
+    record->slot_high = (uint32_t)(slot >> 32);
+    record->late = (uint32_t)late;
     record->weight = (uint32_t)weight;
+    record->interval_ns = core->interval_ns;
     record->dropped = (uint32_t)atomic_load_explicit(&core->dropped, memory_order_relaxed);
     record->pc = (tkp_address)interrupted->pc;
     record->lr = (tkp_address)interrupted->lr;

@@ -17,6 +17,12 @@ uint32_t tkp_locate_anywhere(const struct tkp_arena *arena, tkp_address address)
     return found;
 }
 
+struct choice {
+    struct tkp_code code;
+    enum tkp_match match;
+    uint32_t place; /* of the entry that was matched, if any */
+};
+
 /* Signed distances as 0, -1, 1, -2, ... Offsets have 31 bits, so none is lost. */
 static inline uint32_t distance(uint32_t from, uint32_t to)
 {
@@ -24,11 +30,11 @@ static inline uint32_t distance(uint32_t from, uint32_t to)
     return difference << 1 ^ -(difference >> 31);
 }
 
-/* Codes an offset that is a pc, or that the parent's list does not hold, in the shortest way. */
-static inline __attribute__((always_inline)) void
-put_unlisted(struct tkp_arena *arena, uint32_t parent, uint32_t front, uint32_t offset, bool is_pc)
+/* The shortest code for an offset that is a pc, or that the parent's list does not hold. */
+static inline struct choice approximate(const struct tkp_arena *arena, uint32_t parent,
+                                        uint32_t front, uint32_t offset, bool is_pc)
 {
-    struct tkp_model *const model = &arena->stream.model;
+    const struct tkp_model *const model = &arena->stream.model;
     const uint32_t order = is_pc ? TKP_ORDER_PC_DISTANCE : TKP_ORDER_FRAME_DISTANCE;
     const bool listed = model->links[front] != 0;
 
@@ -66,24 +72,21 @@ put_unlisted(struct tkp_arena *arena, uint32_t parent, uint32_t front, uint32_t 
             code = join(entry, from_entry);
         }
     }
-    put(&arena->stream, code);
-    tkp_model_update(model, front, nearest, match, offset, is_pc);
+    return (struct choice){code, match, nearest};
 }
 
-static inline void put_frame(struct tkp_arena *arena, uint32_t parent, uint32_t offset)
+static inline struct choice choose(const struct tkp_arena *arena, uint32_t parent, uint32_t front,
+                                   uint32_t offset, bool is_pc)
 {
-    struct tkp_model *const model = &arena->stream.model;
-    const uint32_t front = tkp_model_front(parent);
+    const struct tkp_model *const model = &arena->stream.model;
     uint32_t place = front;
-    for (uint32_t rank = 0; rank < TKP_MODEL_RANKS && model->links[place]; rank++) {
-        if (model->offset[model->links[place]] == offset) {
-            put(&arena->stream, join(fixed(1, 1), golomb(rank, TKP_ORDER_RANK)));
-            tkp_model_update(model, front, place, TKP_MATCH_EXACT, offset, false);
-            return;
-        }
+    for (uint32_t rank = 0; !is_pc && rank < TKP_MODEL_RANKS && model->links[place]; rank++) {
+        if (model->offset[model->links[place]] == offset)
+            return (struct choice){join(fixed(1, 1), golomb(rank, TKP_ORDER_RANK)), TKP_MATCH_EXACT,
+                                   place};
         place = model->links[place];
     }
-    put_unlisted(arena, parent, front, offset, false);
+    return approximate(arena, parent, front, offset, is_pc);
 }
 
 /* The chain is the return addresses from the root, then lr unless it repeats the last of them.
@@ -119,10 +122,13 @@ void tkp_encode_stack(struct tkp_arena *arena, struct tkp_track *track,
                              golomb(length - kept, TKP_ORDER_PUSHED)));
 
     uint32_t parent = kept ? tkp_locate(arena, track->chain[kept - 1]) : 0;
-    for (uint32_t i = kept; i < length; i++) {
-        const uint32_t offset = tkp_locate(arena, track->chain[i]);
-        put_frame(arena, parent, offset);
+    for (uint32_t i = kept; i <= length; i++) {
+        const bool is_pc = i == length;
+        const uint32_t offset = tkp_locate(arena, is_pc ? record->pc : track->chain[i]);
+        const uint32_t front = tkp_model_front(parent);
+        const struct choice choice = choose(arena, parent, front, offset, is_pc);
+        tkp_model_update(&arena->stream.model, front, choice.place, choice.match, offset, is_pc);
+        put(&arena->stream, choice.code);
         parent = offset;
     }
-    put_unlisted(arena, parent, tkp_model_front(parent), tkp_locate(arena, record->pc), true);
 }

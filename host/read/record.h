@@ -43,7 +43,7 @@ struct totals {
 struct sample {
     uint32_t weight;
     bool punctual;
-    uint64_t late; /* ticks after its last deadline; 0 if it was punctual */
+    uint64_t late; /* ticks after its first deadline; 0 if it was punctual */
     enum tkp_context context;
     enum tkp_walk_end end;
     unsigned gap;

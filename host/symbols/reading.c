@@ -260,8 +260,14 @@ struct guesses {
 };
 
 /* Guesses differ only in what decides a trial. */
-static void add_guess(struct guesses *guesses, const struct state *state)
+static void add_guess(struct guesses *guesses, struct state *state)
 {
+    /* A guess is not made again when another path is found, so it must hold on all of them: any
+     * register that was saved may have been put to other use. */
+    state->lr_live &= !has_frame(state);
+    if (state->fp == FP_CALLERS && state->fp_slot != SLOT_NONE)
+        state->fp = FP_SCRATCH;
+
     for (unsigned i = 0; i < guesses->count; i++) {
         struct state *const guess = &guesses->states[i];
         if (guess->fp == state->fp && has_frame(guess) == has_frame(state)) {
@@ -276,12 +282,12 @@ static void add_guess(struct guesses *guesses, const struct state *state)
 static void settle(struct reader *reader, struct guesses *at_tables, struct guesses *at_calls)
 {
     while (reader->returns->len) {
-        const struct edge edge = pop_edge(reader->returns);
-        add_guess(at_calls, &edge.state);
+        struct edge edge = pop_edge(reader->returns);
         explore(reader, edge, STRICT);
+        add_guess(at_calls, &edge.state);
     }
     while (reader->tables->len) {
-        const struct edge edge = pop_edge(reader->tables);
+        struct edge edge = pop_edge(reader->tables);
         if (has_frame(&edge.state) || !edge.state.lr_kept) /* else a tail call, after an epilogue */
             add_guess(at_tables, &edge.state);
     }

@@ -47,7 +47,7 @@ static void print_sample(FILE *out, const struct record *record)
     static const char *const ends[] = {"complete", "truncated", "broken"};
     const struct sample *const sample = &record->sample;
     const uint64_t late_ns = ticks_to_ns(record->header, sample->late);
-    print_position(out, "sample", record, record_time_ns(record, sample->weight - 1) + late_ns);
+    print_position(out, "sample", record, record_time_ns(record, 0) + late_ns);
     fprintf(out, " weight=%u late_ns=%" PRIu64 " in=%s walk=%s gap=%u", sample->weight, late_ns,
             contexts[sample->context], ends[sample->end], sample->gap);
     print_address(out, " pc=", sample->pc);

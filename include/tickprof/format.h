@@ -116,11 +116,4 @@ static inline uint64_t tkp_deadline(struct tkp_schedule schedule, uint64_t slot)
     return slot * schedule.period + (fraction * schedule.period >> 32);
 }
 
-/* The first slot whose deadline is later than `time`. */
-static inline uint64_t tkp_slot_after(struct tkp_schedule schedule, uint64_t time)
-{
-    const uint64_t slot = time / schedule.period;
-    return slot + (tkp_deadline(schedule, slot) <= time);
-}
-
 #endif

@@ -30,7 +30,7 @@ enum tkp_status {
     TKP_ERROR_BUSY, /* the call interrupted a drain */
 };
 
-/* The status as it is spelled above. Any context. */
+/* The status as it is spelled above, or "" for any other value. Any context. */
 const char *tkp_status_name(enum tkp_status status);
 
 /* ---- Set-up ---------------------------------------------------------------------------------- */
@@ -47,7 +47,7 @@ enum tkp_link {
 };
 
 /* The least arena for so many cores. Each byte beyond it is room for samples that wait for the
- * drain: 36 bytes each, plus 4 a frame. */
+ * drain: 40 bytes each, plus 4 a frame. */
 #define TKP_ARENA_MIN(cores)                                                                       \
     (4900 + 8 * TKP_MAX_DEPTH + 48 * TKP_MAX_CODE_RANGES + 16 * TKP_MAX_STACKS +                   \
      (cores) * (320 + 16 * TKP_MAX_DEPTH))
@@ -91,7 +91,7 @@ enum tkp_status tkp_init(const struct tkp_config *config);
 #define TKP_HZ(hz) ((1000000000U + (hz) / 2) / (hz))
 
 /* Takes one sample in every `interval_ns`, at a random moment within it. The interval must lie
- * between the limits above and last at least 8 ticks of the port's clock. */
+ * between the limits above and last from 8 to 2^31 ticks of the port's clock. */
 enum tkp_status tkp_start(uint32_t interval_ns);
 
 /* Ends sampling, paused or not. Samples stay in the arena until they are drained. Once every core
