@@ -1,0 +1,168 @@
+/* Measures tickprof and its peers, and prints them beside the targets. docs/figures.md gives the
+ * methods. The status is 1 if a target is missed. */
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "gperftools_cost.h"
+#include "support/firmware.h"
+#include "tickprof/tickprof.h"
+
+#define TIMED_RUNS 5
+#define NO_FIGURE NAN
+
+enum goal {
+    AT_MOST,
+    AT_LEAST,
+};
+
+static bool missed;
+
+static const char *figure(double value)
+{
+    return isnan(value) ? "-" : text(value < 100 && value != floor(value) ? "%.2f" : "%.0f", value);
+}
+
+static void row(const char *what, double ours, enum goal goal, double target, const char *peer_name,
+                double peer)
+{
+    const bool miss = goal == AT_MOST ? ours > target : ours < target;
+    missed |= miss;
+    printf("%-52s %9s %2s %-7s %-6s", what, figure(ours),
+           isnan(target) ? "" : goal == AT_MOST ? "<=" : ">=", figure(target), miss ? "MISSED" : "");
+    if (peer_name && isnan(peer))
+        printf(" %s does not run here", peer_name);
+    else if (peer_name)
+        printf(" %8s %5.1fx  %s", figure(peer), goal == AT_MOST ? peer / ours : ours / peer, peer_name);
+    printf("\n");
+    fflush(stdout);
+}
+
+static double number_from(const char *command)
+{
+    const struct result result = run("%s", command);
+    char *end;
+    const double value = strtod(result.out, &end);
+    return result.status == 0 && end != result.out ? value : NO_FIGURE;
+}
+
+static double instructions_in(const char *name)
+{
+    return strtod(output_of("grep -ao 'instructions [0-9]*' %s | cut -d' ' -f2",
+                            built("bench/%s/capture.tkp", name)), NULL);
+}
+
+static const char *files_of(const char *name)
+{
+    return text("%s --elf %s", built("bench/%s/capture.tkp", name), built("bench/%s/firmware.elf", name));
+}
+
+/* The least wall time of several runs, start-up and all. */
+static double seconds_of(const char *command)
+{
+    double least = INFINITY;
+    for (int i = 0; i < TIMED_RUNS; i++) {
+        const gint64 start = g_get_monotonic_time();
+        output_of("%s > /dev/null", command);
+        least = MIN(least, (double)(g_get_monotonic_time() - start) / 1e6);
+    }
+    return least;
+}
+
+/* ---- Peers, on this machine's own CPU -------------------------------------------------------- */
+
+static double gperftools_instructions(void)
+{
+    return number_from(text("TCMALLOC_STACKTRACE_METHOD=generic_fp valgrind --tool=callgrind "
+                            "--callgrind-out-file=/dev/null --toggle-collect=counted %s 2>&1 | "
+                            "sed -n 's/.*Collected : //p'",
+                            built("bench/gperftools_cost"))) /
+           GPERFTOOLS_CALLS;
+}
+
+/* Returns the number of samples. */
+static double perf_record(const char *data, const char *options)
+{
+    return number_from(text("perf record -q -N -g %s -e cpu-clock:u -o %s %s > /dev/null && "
+                            "perf script -i %s -F tid | wc -l",
+                            options, data, built("bench/duktape"), data));
+}
+
+static double perf_bytes(void)
+{
+    const char *const data = scratch("compressed.data");
+    const double samples = perf_record(data, "-z -F 1000");
+    return number_from(text("perf report -i %s --header-only | sed -n 's/^# data size *: //p'", data)) /
+           samples;
+}
+
+static double perf_script_rate(void)
+{
+    const char *const data = scratch("dense.data");
+    const double samples = perf_record(data, "-F 25000");
+    return isnan(samples) ? NO_FIGURE
+                          : samples / seconds_of(text("perf script --no-inline -i %s", data));
+}
+
+/* ---- tickprof -------------------------------------------------------------------------------- */
+
+static void measure_target(void)
+{
+    const double gperftools = gperftools_instructions();
+    row("Instructions in tkp_sample, depth 16", instructions_in("sample"), AT_MOST, 330,
+        "gperftools, generic_fp", gperftools);
+
+    const double perf = perf_bytes();
+    const char *const links[] = {"binary", "text"};
+    for (size_t i = 0; i < COUNT(links); i++) {
+        const json_t *const report = report_of(files_of(links[i]));
+        const double samples = number(report, "samples");
+        row(text("Bytes a sample, %s", links[i]), number(report, "wire_bytes") / samples, AT_MOST,
+            i == 0 ? 7 : NO_FIGURE, "perf record -g -z", perf);
+        row(text("Instructions a sample, end to end, %s", links[i]),
+            (instructions_in(links[i]) - instructions_in("unprofiled")) / samples, AT_MOST, 2500, NULL, 0);
+    }
+
+    const char *const size = text(CROSS "size -t %s | tail -1", built("lib/aarch64/libtickprof.a"));
+    row("Runtime code and constants, bytes", number_from(size), AT_MOST, 8192, NULL, 0);
+    const double statics = number_from(text("%s | awk '{ print $2 + $3 }'", size));
+    /* No function is recursive, so no chain of calls takes more than all their frames together. */
+    const double stack = number_from(
+        text("cat %s | awk '{ sum += $(NF - 1) } END { print sum }'", built("obj/aarch64/{core,arch/*}/*.su")));
+    row("RAM for the above: arena, packet, statics and stack", BENCH_ARENA + TKP_DRAIN_BEST + statics + stack,
+        AT_MOST, 16384, NULL, 0);
+    row("Samples dropped in that RAM", number(report_of(files_of("binary")), "dropped"), AT_MOST, 0, NULL, 0);
+}
+
+static void measure_conversion(const char *what, const char *files, double perf)
+{
+    const double samples = number(report_of(files), "samples");
+    printf("%s, %.0f samples:\n", what, samples);
+    row("  Samples a second to folded stacks, with inlines",
+        samples / seconds_of(text("tickprof convert --format folded %s", files)), AT_LEAST, 600000,
+        "perf script, no inlines", perf);
+    row("  to the report", samples / seconds_of(text("tickprof report %s", files)), AT_LEAST, NO_FIGURE,
+        "perf script, no inlines", perf);
+    row("  to trace JSON", samples / seconds_of(text("tickprof convert %s", files)), AT_LEAST, NO_FIGURE,
+        "perf script, no inlines", perf);
+}
+
+static void measure_host(void)
+{
+    const double perf = perf_script_rate();
+    const char *const repeated = scratch("repeated.tkp");
+    output_of("for i in {1..600}; do cat %s; done > %s", built("bench/text/capture.tkp"), repeated);
+    measure_conversion("The demo at 1 kHz, 600 times over",
+                       text("%s --elf %s", repeated, built("bench/text/firmware.elf")), perf);
+    measure_conversion("The demo at 100 kHz, once", files_of("dense"), perf);
+    row("Milliseconds to the report of the demo alone",
+        1000 * seconds_of(text("tickprof report %s", files_of("text"))), AT_MOST, NO_FIGURE, NULL, 0);
+}
+
+int main(void)
+{
+    printf("%-52s %9s %-17s %8s %6s\n", "", "tickprof", "target", "peer", "ratio");
+    measure_target();
+    measure_host();
+    return missed;
+}

@@ -1,0 +1,40 @@
+# make bench: the figures, beside their targets and the peers.
+.PHONY: bench run-bench
+
+BENCH := $(BUILD)/bench
+BENCH_ARENA := 13312
+BENCH_CPPFLAGS = $(HOST_CPPFLAGS) -Itests -DTEST_BUILD='"$(BUILD)"' -DCROSS='"$(CROSS)"' \
+	-DBENCH_ARENA=$(BENCH_ARENA)
+
+BENCH_FIRMWARE := binary text unprofiled dense sample
+TIMED_DEMO := SRC="$(DEMO_OBJECTS) bench/timed_main.c" APP_LIBS=-Wl,--wrap=main ARENA=$(BENCH_ARENA)
+bench_binary := $(TIMED_DEMO) LINK=binary
+bench_text := $(TIMED_DEMO)
+bench_unprofiled := $(TIMED_DEMO) APP_CFLAGS=-DUNPROFILED
+bench_dense := $(TIMED_DEMO) HZ=100000
+bench_sample := SRC=bench/sample_cost.c APP_CFLAGS=-Iarch/aarch64
+
+$(BENCH)/%/firmware.elf: $(DEMO_OBJECTS) $(FIRMWARE_PARTS) $(wildcard bench/*.[cm]*)
+	$(call SAY,LD) $(MAKE) link-firmware $(bench_$*) OUT=$(@D)
+
+$(BENCH)/duktape.o: $(DUKTAPE)/duktape.c
+	$(call SAY,CC) $(CC) -O2 -g -fno-omit-frame-pointer -c $< -o $@
+
+$(BENCH)/duktape: examples/duktape/main.c examples/duktape/script.S bench/repeat_main.c \
+		$(BENCH)/duktape.o examples/duktape/script.js
+	$(call SAY,LD) $(CC) -O2 -g -fno-omit-frame-pointer -isystem $(DUKTAPE) $(filter-out %.js,$^) \
+		-Wl,--wrap=main -lm -o $@
+
+$(BENCH)/gperftools_cost: bench/gperftools_cost.c
+	$(call SAY,LD) $(CC) $(WARNINGS) -D_GNU_SOURCE -O2 -g -fno-omit-frame-pointer $< -lprofiler -o $@
+
+$(BENCH)/bench: bench/bench.c $(COMMANDS) bench/bench.mk
+	$(call SAY,LD) $(CC) $(WARNINGS) $(BENCH_CPPFLAGS) -O2 $(filter %.c,$^) $(HOST_LIBS) -lcmocka -o $@
+
+bench:
+	@toolchain/packages host target demo bench
+	@$(CONTINUE) run-bench
+
+run-bench: $(TICKPROF) $(BENCH_FIRMWARE:%=$(BENCH)/%/capture.tkp) \
+		$(addprefix $(BENCH)/,bench duktape gperftools_cost)
+	@$(BENCH)/bench

@@ -1,0 +1,1 @@
+#define GPERFTOOLS_CALLS 1000

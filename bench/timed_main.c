@@ -1,0 +1,26 @@
+/* Linked with --wrap=main, this prints how long firmware ran. Under QEMU's -icount a nanosecond is
+ * an instruction. With UNPROFILED it gives the time to compare with. */
+#include <stdio.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "tickprof/tickprof.h"
+
+int __real_main(void);
+int __wrap_main(void);
+
+int __wrap_main(void)
+{
+#ifdef UNPROFILED
+    __asm__ volatile("msr daifset, #2");
+    tkp_stop();
+#endif
+    struct timespec start, end;
+    clock_gettime(CLOCK_MONOTONIC, &start);
+    const int status = __real_main();
+    tkp_stop();
+    write(STDOUT_FILENO, "\n", 1); /* sends the last samples, so that they are counted too */
+    clock_gettime(CLOCK_MONOTONIC, &end);
+    printf("instructions %ld\n", (end.tv_sec - start.tv_sec) * 1000000000 + end.tv_nsec - start.tv_nsec);
+    return status;
+}
