@@ -146,6 +146,5 @@ run-demo: $(DEMO)/trace.json
 	@$(TICKPROF) report $(DEMO)/capture.tkp --elf $(DEMO)/firmware.elf
 	@printf '\nOpen %s in the Performance panel of Chrome DevTools, or in Perfetto.\n' $<
 
--include tests/tests.mk
--include bench/bench.mk
+include tests/tests.mk tests/lint.mk bench/bench.mk
 -include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)

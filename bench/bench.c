@@ -29,11 +29,15 @@ static void row(const char *what, double ours, enum goal goal, double target, co
     const bool miss = goal == AT_MOST ? ours > target : ours < target;
     missed |= miss;
     printf("%-52s %9s %2s %-7s %-6s", what, figure(ours),
-           isnan(target) ? "" : goal == AT_MOST ? "<=" : ">=", figure(target), miss ? "MISSED" : "");
+           isnan(target)     ? ""
+           : goal == AT_MOST ? "<="
+                             : ">=",
+           figure(target), miss ? "MISSED" : "");
     if (peer_name && isnan(peer))
         printf(" %s does not run here", peer_name);
     else if (peer_name)
-        printf(" %8s %5.1fx  %s", figure(peer), goal == AT_MOST ? peer / ours : ours / peer, peer_name);
+        printf(" %8s %5.1fx  %s", figure(peer), goal == AT_MOST ? peer / ours : ours / peer,
+               peer_name);
     printf("\n");
     fflush(stdout);
 }
@@ -49,12 +53,14 @@ static double number_from(const char *command)
 static double instructions_in(const char *name)
 {
     return strtod(output_of("grep -ao 'instructions [0-9]*' %s | cut -d' ' -f2",
-                            built("bench/%s/capture.tkp", name)), NULL);
+                            built("bench/%s/capture.tkp", name)),
+                  NULL);
 }
 
 static const char *files_of(const char *name)
 {
-    return text("%s --elf %s", built("bench/%s/capture.tkp", name), built("bench/%s/firmware.elf", name));
+    return text("%s --elf %s", built("bench/%s/capture.tkp", name),
+                built("bench/%s/firmware.elf", name));
 }
 
 /* The least wall time of several runs, start-up and all. */
@@ -92,7 +98,8 @@ static double perf_bytes(void)
 {
     const char *const data = scratch("compressed.data");
     const double samples = perf_record(data, "-z -F 1000");
-    return number_from(text("perf report -i %s --header-only | sed -n 's/^# data size *: //p'", data)) /
+    return number_from(
+               text("perf report -i %s --header-only | sed -n 's/^# data size *: //p'", data)) /
            samples;
 }
 
@@ -120,18 +127,20 @@ static void measure_target(void)
         row(text("Bytes a sample, %s", links[i]), number(report, "wire_bytes") / samples, AT_MOST,
             i == 0 ? 7 : NO_FIGURE, "perf record -g -z", perf);
         row(text("Instructions a sample, end to end, %s", links[i]),
-            (instructions_in(links[i]) - instructions_in("unprofiled")) / samples, AT_MOST, 2500, NULL, 0);
+            (instructions_in(links[i]) - instructions_in("unprofiled")) / samples, AT_MOST, 2500,
+            NULL, 0);
     }
 
     const char *const size = text(CROSS "size -t %s | tail -1", built("lib/aarch64/libtickprof.a"));
     row("Runtime code and constants, bytes", number_from(size), AT_MOST, 8192, NULL, 0);
     const double statics = number_from(text("%s | awk '{ print $2 + $3 }'", size));
     /* No function is recursive, so no chain of calls takes more than all their frames together. */
-    const double stack = number_from(
-        text("cat %s | awk '{ sum += $(NF - 1) } END { print sum }'", built("obj/aarch64/{core,arch/*}/*.su")));
-    row("RAM for the above: arena, packet, statics and stack", BENCH_ARENA + TKP_DRAIN_BEST + statics + stack,
-        AT_MOST, 16384, NULL, 0);
-    row("Samples dropped in that RAM", number(report_of(files_of("binary")), "dropped"), AT_MOST, 0, NULL, 0);
+    const double stack = number_from(text("cat %s | awk '{ sum += $(NF - 1) } END { print sum }'",
+                                          built("obj/aarch64/{core,arch/*}/*.su")));
+    row("RAM for the above: arena, packet, statics and stack",
+        BENCH_ARENA + TKP_DRAIN_BEST + statics + stack, AT_MOST, 16384, NULL, 0);
+    row("Samples dropped in that RAM", number(report_of(files_of("binary")), "dropped"), AT_MOST, 0,
+        NULL, 0);
 }
 
 static void measure_conversion(const char *what, const char *files, double perf)
@@ -141,10 +150,10 @@ static void measure_conversion(const char *what, const char *files, double perf)
     row("  Samples a second to folded stacks, with inlines",
         samples / seconds_of(text("tickprof convert --format folded %s", files)), AT_LEAST, 600000,
         "perf script, no inlines", perf);
-    row("  to the report", samples / seconds_of(text("tickprof report %s", files)), AT_LEAST, NO_FIGURE,
-        "perf script, no inlines", perf);
-    row("  to trace JSON", samples / seconds_of(text("tickprof convert %s", files)), AT_LEAST, NO_FIGURE,
-        "perf script, no inlines", perf);
+    row("  to the report", samples / seconds_of(text("tickprof report %s", files)), AT_LEAST,
+        NO_FIGURE, "perf script, no inlines", perf);
+    row("  to trace JSON", samples / seconds_of(text("tickprof convert %s", files)), AT_LEAST,
+        NO_FIGURE, "perf script, no inlines", perf);
 }
 
 static void measure_host(void)
@@ -156,7 +165,8 @@ static void measure_host(void)
                        text("%s --elf %s", repeated, built("bench/text/firmware.elf")), perf);
     measure_conversion("The demo at 100 kHz, once", files_of("dense"), perf);
     row("Milliseconds to the report of the demo alone",
-        1000 * seconds_of(text("tickprof report %s", files_of("text"))), AT_MOST, NO_FIGURE, NULL, 0);
+        1000 * seconds_of(text("tickprof report %s", files_of("text"))), AT_MOST, NO_FIGURE, NULL,
+        0);
 }
 
 int main(void)

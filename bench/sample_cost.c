@@ -12,13 +12,18 @@
 
 static volatile int sink;
 
+static int sample_is_due(void)
+{
+    return (READ_SYSREG(cntv_ctl_el0) & CNT_CTL_ISTATUS) != 0;
+}
+
 __attribute__((noinline)) static uint64_t measure(void)
 {
     uintptr_t sp;
     __asm__ volatile("mov %0, sp" : "=r"(sp));
     const struct tkp_interrupted here = {(uintptr_t)measure, (uintptr_t)__builtin_return_address(0),
                                          (uintptr_t)__builtin_frame_address(0), sp, TKP_IN_TASK};
-    while (!(READ_SYSREG(cntv_ctl_el0) & CNT_CTL_ISTATUS)) {
+    while (!sample_is_due()) {
     }
     const uint64_t before = READ_SYSREG(pmevcntr0_el0);
     tkp_sample(&here);

@@ -21,6 +21,7 @@ int __wrap_main(void)
     tkp_stop();
     write(STDOUT_FILENO, "\n", 1); /* sends the last samples, so that they are counted too */
     clock_gettime(CLOCK_MONOTONIC, &end);
-    printf("instructions %ld\n", (end.tv_sec - start.tv_sec) * 1000000000 + end.tv_nsec - start.tv_nsec);
+    printf("instructions %ld\n",
+           (end.tv_sec - start.tv_sec) * 1000000000 + end.tv_nsec - start.tv_nsec);
     return status;
 }

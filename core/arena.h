@@ -75,8 +75,8 @@ struct tkp_core {
     _Atomic uint32_t state;
     uint32_t interval_ns;
     struct tkp_schedule schedule;
-    uint64_t slot; /* the one that the timer is set for */
-    uint64_t deadline; /* UINT64_MAX unless it is running */
+    uint64_t slot;            /* the one that the timer is set for */
+    uint64_t deadline;        /* UINT64_MAX unless it is running */
     _Atomic uint64_t dropped; /* in periods */
     struct tkp_ring ring;
     struct tkp_track track;
@@ -97,10 +97,10 @@ struct tkp_stream {
     uint64_t bits; /* the low `bit_count` are not yet in `bytes` */
     uint32_t bit_count;
     uint32_t size;
-    uint64_t oldest_time;  /* of the first sample that has not wholly left */
-    uint64_t newest_time;  /* of the last one encoded */
-    uint64_t segment_ns;   /* where the segment's first sample lies in the schedule */
-    uint32_t segment;      /* counted from 1 */
+    uint64_t oldest_time; /* of the first sample that has not wholly left */
+    uint64_t newest_time; /* of the last one encoded */
+    uint64_t segment_ns;  /* where the segment's first sample lies in the schedule */
+    uint32_t segment;     /* counted from 1 */
     uint32_t segment_samples;
     uint32_t track; /* the one that records now refer to */
     uint32_t turn;  /* the core that this round has reached */
@@ -131,7 +131,7 @@ struct tkp_arena {
     uint32_t code_span; /* of the ranges laid end to end, and so the offset of any other address */
     uint32_t stack_count;
     uint32_t code_crc; /* of the first range, if there is no build id */
-    uintptr_t anchor;  /* where tkp_sample() runs, which tells the host how far the image moved */
+    uintptr_t anchor;  /* where tkp_anchor() runs, which tells the host how far the image moved */
     struct tkp_extent code[TKP_MAX_CODE_RANGES];
     struct tkp_extent stacks[TKP_MAX_STACKS];
     uint32_t build_id_size;

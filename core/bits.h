@@ -18,13 +18,13 @@ static inline struct tkp_code fixed(uint64_t value, uint32_t size)
 static inline struct tkp_code golomb(uint32_t value, uint32_t order)
 {
     const uint64_t biased = (uint64_t)value + (1U << order);
-    return fixed(biased, 2 * tkp_bit_length(biased) - 1 - order);
+    return fixed(biased, 2 * (63 - (uint32_t)__builtin_clzll(biased)) + 1 - order);
 }
 
 /* Two codes as one, which saves a pass through put(). */
 static inline struct tkp_code join(struct tkp_code first, struct tkp_code second)
 {
-    return fixed(first.value << second.size | second.value, first.size + second.size);
+    return fixed(first.value << second.size % 64 | second.value, first.size + second.size);
 }
 
 void tkp_put_bits(struct tkp_stream *stream, uint64_t value, uint32_t size);

@@ -152,7 +152,8 @@ static size_t next_packet(struct tkp_arena *arena, uint8_t *out, size_t capacity
 
 /* Writes packets until the round has no more, and says so, or until the buffer is as good as full:
  * a scrap of room at its end would only get a packet that is mostly framing. */
-TKP_COLD static bool write_round(struct tkp_arena *arena, uint8_t *buffer, size_t capacity, size_t *size)
+TKP_COLD static bool write_round(struct tkp_arena *arena, uint8_t *buffer, size_t capacity,
+                                 size_t *size)
 {
     while (*size == 0 || capacity - *size >= TKP_DRAIN_BEST) {
         const size_t packet = next_packet(arena, buffer + *size, capacity - *size);

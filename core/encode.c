@@ -19,7 +19,9 @@ TKP_COLD static void put_number(struct tkp_stream *stream, uint64_t value)
 {
     const uint32_t length = tkp_bit_length(value);
     const uint32_t low = length < 32 ? length : 32;
-    put(stream, join(fixed(length, TKP_LENGTH_BITS), fixed(value >> 32, length - low)));
+    put(stream, fixed(length, TKP_LENGTH_BITS));
+    /* NOLINTNEXTLINE(*UndefinedBinaryOperatorResult): it forgets that the argument was widened */
+    put(stream, fixed(value >> 32, length - low));
     put(stream, fixed(value & UINT32_MAX, low));
 }
 
@@ -111,7 +113,8 @@ void tkp_encode_sample(struct tkp_arena *arena, uint32_t number, const struct tk
         record->interval_ns != track->interval_ns || record->dropped != (uint32_t)track->dropped)
         catch_up(arena, number, record);
 
-    const bool punctual = record->weight == 1 && record->late <= track->period >> TKP_PUNCTUAL_SHIFT;
+    const bool punctual =
+        record->weight == 1 && record->late <= track->period >> TKP_PUNCTUAL_SHIFT;
     uint8_t *const last_gap = tkp_model_gap(&stream->model, tkp_locate(arena, record->pc));
     if (!punctual || record->flags != track->flags) {
         put_kind(stream, TKP_RECORD_SAMPLE_FULL);

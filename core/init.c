@@ -15,6 +15,12 @@ _Static_assert(TKP_ARENA_MIN(1) - TKP_ARENA_MIN(0) >= sizeof(struct tkp_core) + 
 
 struct tkp_arena *tkp_the_arena;
 
+/* The host finds this by name. Being hidden, its address comes from pc and needs no relocation. */
+__attribute__((visibility("hidden"))) void tkp_anchor(void);
+void tkp_anchor(void)
+{
+}
+
 static uintptr_t range_size(const struct tkp_range *range)
 {
     return (uintptr_t)range->end - (uintptr_t)range->start;
@@ -79,7 +85,7 @@ static enum tkp_status check_idle(const struct tkp_arena *arena)
 
 static void describe_program(struct tkp_arena *arena, const struct tkp_config *config)
 {
-    arena->anchor = (uintptr_t)tkp_sample;
+    arena->anchor = (uintptr_t)tkp_anchor;
     arena->code_span = (uint32_t)code_span(config);
     arena->code_count = (uint32_t)config->code_count;
     for (size_t i = 0; i < config->code_count; i++) {

@@ -5,14 +5,16 @@ bool arguments_parse(struct arguments *arguments, const struct command *command,
 {
     /* In the order of enum option. */
     const GOptionEntry all[] = {
-        {"elf", 0, 0, G_OPTION_ARG_FILENAME, &arguments->elf, "The program that was profiled", "ELF"},
+        {"elf", 0, 0, G_OPTION_ARG_FILENAME, &arguments->elf, "The program that was profiled",
+         "ELF"},
         {"output", 'o', 0, G_OPTION_ARG_FILENAME, &arguments->output,
          "Write to FILE, not to standard output", "FILE"},
         {"format", 0, 0, G_OPTION_ARG_STRING, &arguments->format, "trace (the default) or folded",
          "NAME"},
         {"no-inline", 0, 0, G_OPTION_ARG_NONE, &arguments->no_inline,
          "Charge inlined code to the function that holds it", NULL},
-        {"json", 0, 0, G_OPTION_ARG_NONE, &arguments->json, "Write JSON, with every function", NULL},
+        {"json", 0, 0, G_OPTION_ARG_NONE, &arguments->json, "Write JSON, with every function",
+         NULL},
     };
     GOptionEntry entries[G_N_ELEMENTS(all) + 2] = {
         {G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &arguments->operands, NULL,

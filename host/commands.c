@@ -68,7 +68,8 @@ static bool dump(const struct arguments *arguments, GError **error)
 {
     g_autoptr(program_t) program = NULL;
     g_auto(output_t) output = {0};
-    return check_usage(arguments, false, error) && open_files(arguments, &program, &output, error) &&
+    return check_usage(arguments, false, error) &&
+           open_files(arguments, &program, &output, error) &&
            dump_capture(output.file, arguments->operands[0], program, error) &&
            output_commit(&output, error);
 }

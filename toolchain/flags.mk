@@ -19,7 +19,8 @@ arm64 = $(1)$(if $(findstring clang,$(1)), --target=aarch64-linux-gnu)
 # No FP registers, so that a handler need not save them. Strict alignment and inline atomics, so
 # that it runs with the MMU off and without libgcc. Its CFI goes into .debug_frame, which takes
 # no room on the board.
-FREESTANDING := -O2 -g -ffreestanding -fpie -mgeneral-regs-only -mstrict-align \
+FREESTANDING := -O2 -g -falign-functions=4 -falign-loops=4 \
+	-ffreestanding -fpie -mgeneral-regs-only -mstrict-align \
 	-mno-outline-atomics -fno-omit-frame-pointer -fno-stack-protector \
 	-fno-asynchronous-unwind-tables -fno-unwind-tables
 

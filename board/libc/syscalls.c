@@ -1,6 +1,5 @@
 /* One process with one thread, a console and a clock. There are no files and no signal handlers. */
-#define _POSIX_C_SOURCE 200809L
-#define _DEFAULT_SOURCE
+#define _GNU_SOURCE
 #include <errno.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
@@ -63,7 +62,8 @@ static uint64_t now_ns(void)
 static long put_time(struct timespec *time, uint64_t ns)
 {
     if (time)
-        *time = (struct timespec){.tv_sec = (time_t)(ns / NS_PER_S), .tv_nsec = (long)(ns % NS_PER_S)};
+        *time =
+            (struct timespec){.tv_sec = (time_t)(ns / NS_PER_S), .tv_nsec = (long)(ns % NS_PER_S)};
     return 0;
 }
 
@@ -85,7 +85,8 @@ static long raise_signal(int signal)
 {
     if (signal == 0)
         return 0;
-    crash_because(signal == SIGNAL_ABORT ? "abort() was called" : "a signal was raised", "", signal);
+    crash_because(signal == SIGNAL_ABORT ? "abort() was called" : "a signal was raised", "",
+                  signal);
 }
 
 static long dispatch(uint64_t number, const uint64_t *x)

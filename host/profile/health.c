@@ -24,7 +24,8 @@ double health_asked_hz(const struct health *health)
 
 double health_delivered_hz(const struct health *health)
 {
-    const uint64_t ns = health->sampled_ns + health->dropped_ns + health->lost_ns - health->missed_ns;
+    const uint64_t ns =
+        health->sampled_ns + health->dropped_ns + health->lost_ns - health->missed_ns;
     return 1e9 * (double)health->stacks / (double)ns;
 }
 
@@ -55,7 +56,8 @@ static void add_losses(const struct health *health, GPtrArray *concerns)
                 ? "Check the cable and the baud rate."
                 : "To get them all, start recording before the board starts.");
     if (health->unfinished_runs)
-        ADD(concerns, "The capture ends before sampling stopped, so any later samples are not in it.");
+        ADD(concerns,
+            "The capture ends before sampling stopped, so any later samples are not in it.");
     if (health->foreign_runs)
         ADD(concerns, "%u runs of another build were left out. Give their ELF file to see them.",
             health->foreign_runs);
@@ -79,6 +81,7 @@ GPtrArray *health_concerns(const struct health *health)
             "with -fno-omit-frame-pointer, and give tkp_init() all stacks and all code.",
             100 * broken);
     if (health->mixed_rates)
-        ADD(concerns, "The rate changed. Samples add up by time, and count in periods of the first.");
+        ADD(concerns,
+            "The rate changed. Samples add up by time, and count in periods of the first.");
     return concerns;
 }

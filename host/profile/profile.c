@@ -37,9 +37,11 @@ static struct level find_stack(struct builder *builder)
     const struct stack *const stack = &builder->stack;
     const unsigned depth = stack->depth;
     unsigned i = 0;
-    while (i < MIN(depth, builder->last_depth) && builder->last[i].site == stack->sites[depth - 1 - i])
+    while (i < MIN(depth, builder->last_depth) &&
+           builder->last[i].site == stack->sites[depth - 1 - i])
         i++;
-    struct level level = i ? builder->last[i - 1] : (struct level){.node = builder->profile->tree->root};
+    struct level level =
+        i ? builder->last[i - 1] : (struct level){.node = builder->profile->tree->root};
     for (; i < depth; i++)
         level = builder->last[i] = descend(builder, level, stack->sites[depth - 1 - i]);
     builder->last_depth = depth;
@@ -63,7 +65,7 @@ static const struct node *add_sample(struct builder *builder, const struct recor
     repair(profile->program, &record->sample, &builder->stack);
     const struct level leaf = find_stack(builder);
     leaf.node->self_ns += ns;
-    add_hit(profile->hits, leaf.site, ns);
+    add_hit(profile->hits, builder->stack.sites[0], ns);
 
     struct health *const health = &profile->health;
     if (health->stacks++ == 0)
@@ -91,8 +93,9 @@ static void add_record(const struct record *record, void *user)
 static bool explain_no_samples(const struct health *health, const char *name, GError **error)
 {
     if (health->capture.damaged_packets)
-        return FAIL(error, "%s has no samples that can be read: %" PRIu64 " packets are damaged. %s",
-                    name, health->capture.damaged_packets,
+        return FAIL(error,
+                    "%s has no samples that can be read: %" PRIu64 " packets are damaged. %s", name,
+                    health->capture.damaged_packets,
                     health->capture.looks_mangled ? CAPTURE_MANGLED
                                                   : "Check the link, and record for longer.");
     if (health->lost_ns)

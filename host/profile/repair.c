@@ -13,7 +13,8 @@ static void push(struct repairer *repairer, const struct site *site)
     struct stack *const stack = repairer->stack;
     if (site->places[0].function == repairer->unknown->places[0].function) {
         stack->broken = true;
-        if (stack->depth && stack->sites[stack->depth - 1]->places[0].function == site->places[0].function)
+        if (stack->depth &&
+            stack->sites[stack->depth - 1]->places[0].function == site->places[0].function)
             return;
     }
     stack->sites[stack->depth++] = site;
@@ -58,7 +59,8 @@ static bool climb(struct repairer *repairer, const struct site *site, struct fra
 {
     const struct sample *const sample = repairer->sample;
     while (!is_root(repairer, site, &rule)) {
-        /* In a handler, a function with no record is the vector, and the rest is not its callers. */
+        /* In a handler, a function with no record is the vector, and the rest is not its callers.
+         */
         if (sample->context == TKP_IN_INTERRUPT && rule.fp != FP_OWN && site != repairer->unknown)
             return true;
         if (rule.fp == FP_SCRATCH)

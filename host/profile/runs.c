@@ -3,16 +3,15 @@
 /* A board with no entropy draws the same id at each boot, but its segments count from 1 again. */
 static bool continues(const struct header *last, const struct header *header)
 {
-    struct header expected;
-    memcpy(&expected, last, sizeof expected);
-    expected.segment = header->segment;
-    return header->segment > last->segment && memcmp(&expected, header, sizeof expected) == 0;
+    return header->recording == last->recording && header->segment > last->segment &&
+           header->anchor == last->anchor && header->code_crc == last->code_crc &&
+           memcmp(header->build_id, last->build_id, sizeof last->build_id) == 0;
 }
 
 bool runs_see(struct runs *runs, const struct header *header)
 {
-    const bool begins = !continues(&runs->last, header);
-    memcpy(&runs->last, header, sizeof *header);
+    const bool begins = runs->matched + runs->foreign == 0 || !continues(&runs->last, header);
+    runs->last = *header;
     if (begins) {
         runs->attached =
             program_attach(runs->program, header, runs->mismatch ? NULL : &runs->mismatch);

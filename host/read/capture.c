@@ -77,7 +77,8 @@ static void take_packet(struct reader *reader, const struct packet *packet)
     const uint64_t failures = new_failures(reader);
     if (packet->restart || skipped)
         end_segment(reader);
-    count_damage(reader, same_run ? skipped : failures);
+    if (reader->summary.packets || !is_boot(packet))
+        count_damage(reader, same_run ? skipped : failures);
 
     reader->summary.packets++;
     reader->expected = (uint16_t)(packet->sequence + 1);

@@ -177,7 +177,8 @@ static void read_sample(struct decoder *decoder, enum tkp_record_kind kind)
     cursor_require(in, sample->weight && track->position.schedule.period &&
                            sample->end <= TKP_WALK_BROKEN && sample->context <= TKP_IN_PROFILER);
 
-    const unsigned gap = kind == TKP_RECORD_SAMPLE ? 0 : cursor_golomb(in, TKP_ORDER_GAP, TKP_GAP_FAR);
+    const unsigned gap =
+        kind == TKP_RECORD_SAMPLE ? 0 : cursor_golomb(in, TKP_ORDER_GAP, TKP_GAP_FAR);
     uint8_t *const last_gap = tkp_model_gap(&decoder->model, read_stack(decoder, sample));
     if (kind != TKP_RECORD_SAMPLE)
         *last_gap = (uint8_t)gap;

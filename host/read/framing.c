@@ -47,8 +47,9 @@ static size_t parse_text(struct framer *framer, const uint8_t *text, size_t avai
     const uint8_t *const newline = memchr(text, '\n', most);
     gint state = 0;
     guint save = 0;
-    const size_t decoded = g_base64_decode_step(
-        (const gchar *)text, newline ? (size_t)(newline - text) : most, framer->decoded, &state, &save);
+    const size_t decoded =
+        g_base64_decode_step((const gchar *)text, newline ? (size_t)(newline - text) : most,
+                             framer->decoded, &state, &save);
     return BASE64_SIZE(parse(framer->decoded, decoded, packet));
 }
 

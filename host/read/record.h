@@ -18,7 +18,7 @@ struct header {
     size_t build_id_size;
     uint8_t build_id[TKP_FORMAT_MAX_BUILD_ID];
     uint32_t code_crc; /* of the first range, if there is no build id */
-    uint64_t anchor;   /* the address of tkp_sample() */
+    uint64_t anchor;   /* the address of tkp_anchor() */
     unsigned code_shift;
     unsigned range_count;
     struct code_range {

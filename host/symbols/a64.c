@@ -135,7 +135,8 @@ static void decode_memory(uint32_t word, struct a64 *out)
         decode_single(word, out);
     } else if ((word & 0x3f000000) == 0x18000000 && word >> 30 != 3) { /* LDR of a literal */
         out->registers[0] = general(word, 0);
-    } else if ((word & 0x3f000000) == 0x08000000) { /* exclusive and ordered; unused fields are 31 */
+    } else if ((word & 0x3f000000) ==
+               0x08000000) { /* exclusive and ordered; unused fields are 31 */
         set_transfer(out, false, field(word, 22, 1), general(word, 0), general(word, 10));
         if (general(word, 16) != A64_NONE)
             out->registers[0] = general(word, 16);

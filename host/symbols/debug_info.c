@@ -57,7 +57,8 @@ struct debug_info *debug_info_new(const struct image *image, struct names *names
 
     /* Not .debug_aranges, which clang does not write. */
     Dwarf_Die die;
-    for (Dwarf_CU *cu = NULL; dwarf_get_units(image->dwarf, cu, &cu, NULL, NULL, &die, NULL) == 0;) {
+    for (Dwarf_CU *cu = NULL;
+         dwarf_get_units(image->dwarf, cu, &cu, NULL, NULL, &die, NULL) == 0;) {
         struct unit *const unit = g_new0(struct unit, 1);
         unit->die = die;
         g_ptr_array_add(info->units, unit);
@@ -118,8 +119,8 @@ static const char *full_path(struct debug_info *info, struct unit *unit, Dwarf_D
     Dwarf_Attribute attribute;
     const char *const folder = dwarf_formstring(dwarf_attr(owner, DW_AT_comp_dir, &attribute));
     g_autofree char *full = folder && g_path_is_absolute(folder)
-                                      ? g_canonicalize_filename(name, folder)
-                                      : g_strdup(name);
+                                ? g_canonicalize_filename(name, folder)
+                                : g_strdup(name);
     path = names_text(info->names, full);
     g_hash_table_insert(unit->paths, (gpointer)name, (gpointer)path);
     return path;
@@ -167,7 +168,8 @@ static struct place line_at(struct debug_info *info, struct unit *unit, uint64_t
     int number = 0;
     if (!line || dwarf_lineno(line, &number) != 0)
         return (struct place){0};
-    return (struct place){.file = full_path(info, unit, &unit->die, dwarf_linesrc(line, NULL, NULL)),
+    return (struct place){.file =
+                              full_path(info, unit, &unit->die, dwarf_linesrc(line, NULL, NULL)),
                           .line = (unsigned)number};
 }
 

@@ -31,6 +31,16 @@ static bool load_segments(struct image *image)
     return true;
 }
 
+static bool has_code(Elf *elf)
+{
+    GElf_Shdr header;
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));)
+        if (gelf_getshdr(section, &header) && header.sh_flags & SHF_EXECINSTR &&
+            header.sh_type == SHT_PROGBITS)
+            return true;
+    return false;
+}
+
 static bool load(struct image *image, GError **error)
 {
     const char *const path = image->path;
@@ -53,6 +63,11 @@ static bool load(struct image *image, GError **error)
     if (!load_segments(image) || elf_getshdrnum(image->elf, &sections) != 0 ||
         (header.e_shoff && sections == 0))
         return FAIL(error, "%s is cut short or damaged. Copy or link it again.", path);
+    if (!has_code(image->elf))
+        return FAIL(error,
+                    "%s lacks the code that ran, which tickprof reads to find callers. Give the "
+                    "linker's output, not a file of debug information alone.",
+                    path);
 
     const void *id = NULL;
     const ssize_t id_size = dwelf_elf_gnu_build_id(image->elf, &id);

@@ -61,7 +61,7 @@ struct program *program_open(const char *path, bool inlines, GError **error)
     program->debug_info = debug_info_new(image, program->names);
     program->cfi = cfi_open(image);
     program->inlines = inlines;
-    program->anchor = symtab_named(program->symtab, "tkp_sample");
+    program->anchor = symtab_named(program->symtab, "tkp_anchor");
     program->sites = g_ptr_array_new_with_free_func(g_free);
     program->by_address = g_hash_table_new(NULL, NULL);
     program->readings = g_hash_table_new_full(NULL, NULL, NULL, g_free);
@@ -143,11 +143,6 @@ bool program_attach(struct program *program, const struct header *header, GError
     if (header->build_id_size ? !check_build_id(image, header, error)
                               : !check_code(image, header, bias, error))
         return false;
-    if (!image_bytes(image, header->anchor - bias, A64_SIZE))
-        return FAIL(error,
-                    "%s lacks the code that ran, which tickprof reads to find callers. Give the "
-                    "linker's output, not a file of debug information alone.",
-                    image->path);
     program->bias = bias;
     return true;
 }
@@ -211,6 +206,6 @@ const struct site *program_site(struct program *program, uint64_t address)
 
 const struct site *program_call_site(struct program *program, uint64_t return_address)
 {
-    return program_site(program,
-                        return_address == ADDRESS_UNKNOWN ? ADDRESS_UNKNOWN : return_address - A64_SIZE);
+    return program_site(program, return_address == ADDRESS_UNKNOWN ? ADDRESS_UNKNOWN
+                                                                   : return_address - A64_SIZE);
 }

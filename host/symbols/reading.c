@@ -136,8 +136,8 @@ static bool load(struct state *state, const struct a64 *op, unsigned reg, int32_
 
 static bool execute(struct state *state, const struct a64 *op)
 {
-    const bool from_record = op->base == A64_FP && state->fp == FP_OWN && op->offset == 0 &&
-                             op->registers[0] == A64_FP;
+    const bool from_record =
+        op->base == A64_FP && state->fp == FP_OWN && op->offset == 0 && op->registers[0] == A64_FP;
     bool sensible = true;
     for (int i = 0; i < 2; i++) {
         const unsigned reg = op->registers[i];
@@ -172,8 +172,8 @@ static bool merge(struct state *state, const struct state *other)
     const bool agree =
         has_frame(state) == has_frame(other) && (state->fp == FP_OWN) == (other->fp == FP_OWN);
     if (state->fp != other->fp)
-        state->fp = agree && state->fp != FP_UNKNOWN && other->fp != FP_UNKNOWN ? FP_SCRATCH
-                                                                                : FP_UNKNOWN;
+        state->fp =
+            agree && state->fp != FP_UNKNOWN && other->fp != FP_UNKNOWN ? FP_SCRATCH : FP_UNKNOWN;
     state->lr_live &= other->lr_live;
     state->lr_kept |= other->lr_kept;
     state->fp_slot = merge_slots(state->fp_slot, other->fp_slot);
@@ -315,8 +315,11 @@ static bool guess_entry(struct reader *reader, size_t at, const struct guesses *
 
 static void read_function(struct reader *reader)
 {
-    const struct state entry = {
-        .reached = true, .lr_live = true, .fp = FP_CALLERS, .fp_slot = SLOT_NONE, .lr_slot = SLOT_NONE};
+    const struct state entry = {.reached = true,
+                                .lr_live = true,
+                                .fp = FP_CALLERS,
+                                .fp_slot = SLOT_NONE,
+                                .lr_slot = SLOT_NONE};
     struct guesses at_tables = {0};
     struct guesses at_calls = {0};
     explore(reader, (struct edge){0, entry}, CERTAIN);
@@ -345,10 +348,12 @@ struct reading *reading_new(const uint8_t *code, size_t instructions)
     g_autoptr(GArray) undo = g_array_new(false, false, sizeof(struct edge));
     g_autoptr(GArray) returns = g_array_new(false, false, sizeof(struct edge));
     g_autoptr(GArray) tables = g_array_new(false, false, sizeof(struct edge));
-    struct reader reader = {code, reading, count * STEPS_AN_INSTRUCTION, work, undo, returns, tables};
+    struct reader reader = {code,    reading, count * STEPS_AN_INSTRUCTION, work, undo,
+                            returns, tables};
     read_function(&reader);
     if (reader.steps_left == 0)
-        reading->count = 0; /* what was found may not have reached every instruction that it bears on */
+        reading->count =
+            0; /* what was found may not have reached every instruction that it bears on */
 
     /* However x29 and x30 got there, a function that returns has put them back. */
     for (size_t at = 0; at < reading->count; at++) {

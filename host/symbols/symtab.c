@@ -23,7 +23,8 @@ static void add_symbol(GArray *entries, Elf *elf, const GElf_Sym *symbol, const 
     if (!name || !*name || *name == '$' || (type != STT_FUNC && type != STT_NOTYPE) ||
         symbol->st_shndx >= SHN_LORESERVE ||
         !gelf_getshdr(elf_getscn(elf, symbol->st_shndx), &section) ||
-        !(section.sh_flags & SHF_EXECINSTR) || symbol->st_value - section.sh_addr >= section.sh_size)
+        !(section.sh_flags & SHF_EXECINSTR) ||
+        symbol->st_value - section.sh_addr >= section.sh_size)
         return;
 
     const bool global = GELF_ST_BIND(symbol->st_info) != STB_LOCAL;
@@ -67,7 +68,8 @@ static gint by_preference(gconstpointer left, gconstpointer right)
     return a->global != b->global ? b->global - a->global : strcmp(a->symbol.name, b->symbol.name);
 }
 
-/* A symbol with no size reaches to the next one, unless it is a label within one that has a size. */
+/* A symbol with no size reaches to the next one, unless it is a label within one that has a size.
+ */
 static void index_entries(struct symtab *symtab)
 {
     g_array_sort(symtab->entries, by_preference);

@@ -24,7 +24,8 @@ static void print_header(FILE *out, const struct header *header)
         fprintf(out, " code_crc=%08x", header->code_crc);
     fprintf(out, " anchor=0x%" PRIx64, header->anchor);
     for (unsigned i = 0; i < header->range_count; i++)
-        fprintf(out, " code=0x%" PRIx64 "+0x%" PRIx64, header->ranges[i].start, header->ranges[i].size);
+        fprintf(out, " code=0x%" PRIx64 "+0x%" PRIx64, header->ranges[i].start,
+                header->ranges[i].size);
 }
 
 static void print_position(FILE *out, const char *kind, const struct record *record, uint64_t ns)

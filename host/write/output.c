@@ -34,7 +34,8 @@ static bool cannot_write(const struct output *output, GError **error)
 static bool is_input(const struct stat *target, const char *const *inputs)
 {
     for (struct stat input; *inputs; inputs++)
-        if ((g_str_equal(*inputs, "-") ? fstat(STDIN_FILENO, &input) : stat(*inputs, &input)) == 0 &&
+        if ((g_str_equal(*inputs, "-") ? fstat(STDIN_FILENO, &input) : stat(*inputs, &input)) ==
+                0 &&
             input.st_dev == target->st_dev && input.st_ino == target->st_ino)
             return true;
     return false;
@@ -69,7 +70,8 @@ bool output_open(struct output *output, const char *path, const char *const *inp
         if (exists && !S_ISREG(old.st_mode))
             output->file = fopen(path, "wb");
         else if (exists && is_input(&old, inputs))
-            return FAIL(error, "%s is an input, and would be lost. Choose another name for -o.", path);
+            return FAIL(error, "%s is an input, and would be lost. Choose another name for -o.",
+                        path);
         else
             output->file = open_temporary(output, exists ? &old : NULL);
     }

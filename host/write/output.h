@@ -14,7 +14,8 @@ typedef struct output {
 
 /* A `path` of NULL or "-" is standard output. It fails if `path` is one of the `inputs`, which end
  * with a NULL. */
-bool output_open(struct output *output, const char *path, const char *const *inputs, GError **error);
+bool output_open(struct output *output, const char *path, const char *const *inputs,
+                 GError **error);
 
 /* Checks that all was written, and puts the file in its place. */
 bool output_commit(struct output *output, GError **error);

@@ -56,12 +56,12 @@ static void print_lines(FILE *out, const struct profile *profile)
 static void print_health(FILE *out, const struct health *health)
 {
     fprintf(out, "\nHow far to trust it\n");
-    fprintf(out, "  samples        %" PRIu64 ", over %.3f s", health_periods(health, health->sampled_ns),
-            (double)health->sampled_ns / 1e9);
+    fprintf(out, "  samples        %" PRIu64 ", over %.3f s",
+            health_periods(health, health->sampled_ns), (double)health->sampled_ns / 1e9);
     if (health->runs > 1)
         fprintf(out, " in %u runs", health->runs);
     /* The binomial 95% interval, at its widest. */
-    fprintf(out, "; shares are good to %.1f points\n", 98 / sqrt((double)health->stacks));
+    fprintf(out, "; each share is within %.1f points (95%%)\n", 98 / sqrt((double)health->stacks));
     fprintf(out, "  rate           %.6g Hz asked, %.1f Hz delivered\n", health_asked_hz(health),
             health_delivered_hz(health));
     fprintf(out, "  dropped        %" PRIu64 " samples, on the target\n", health_dropped(health));
@@ -69,7 +69,8 @@ static void print_health(FILE *out, const struct health *health)
             health->capture.damaged_packets, health_periods(health, health->lost_ns));
     fprintf(out, "  late           %" PRIu64 " samples\n", health_periods(health, health->late_ns));
     fprintf(out, "  broken stacks  %" PRIu64 "; %" PRIu64 " more were cut at the depth limit\n",
-            health_periods(health, health->broken_ns), health_periods(health, health->truncated_ns));
+            health_periods(health, health->broken_ns),
+            health_periods(health, health->truncated_ns));
     fprintf(out, "  sampler        %.2f%% of the CPU\n", 100 * health_own_share(health));
 }
 

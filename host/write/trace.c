@@ -81,10 +81,12 @@ static const struct function_text *describe(struct trace *trace, const struct fu
 
     g_autofree char *name = json_text(function->name);
     g_autofree char *url = function->file ? file_url(function->file) : g_strdup("\"\"");
-    text->call_frame = g_strdup_printf("{\"functionName\":%s,\"url\":%s,\"lineNumber\":%" PRId64 "}",
-                                       name, url, (int64_t)function->line - 1);
-    text->slice = g_strdup_printf(",\n{\"name\":%.*s%s\",\"ph\":\"X\",\"pid\":2,\"tid\":",
-                                  (int)strlen(name) - 1, name, function->name[0] == '(' ? "" : "()");
+    text->call_frame =
+        g_strdup_printf("{\"functionName\":%s,\"url\":%s,\"lineNumber\":%" PRId64 "}", name, url,
+                        (int64_t)function->line - 1);
+    text->slice = g_strdup_printf(
+        ",\n{\"name\":%.*s%s\",\"ph\":\"X\",\"pid\":2,\"tid\":", (int)strlen(name) - 1, name,
+        function->name[0] == '(' ? "" : "()");
     return text;
 }
 
@@ -100,12 +102,13 @@ static void write_chunk(struct trace *trace, struct thread *thread)
     if (thread->sample_count == 0)
         return;
     /* Each list was built with a comma before every item. */
-    fprintf(trace->out,
-            ",\n{\"name\":\"ProfileChunk\"," PROFILE_CATEGORY ",\"pid\":1,\"tid\":%u,\"ts\":%" PRIu64
-            ",\"id\":\"0x%x\",\"args\":{\"data\":{\"cpuProfile\":{\"nodes\":[%s],\"samples\":[%s]},"
-            "\"timeDeltas\":[%s]}}}",
-            thread->id, thread->sample_us, thread->id, thread->nodes->str + (thread->nodes->len > 0),
-            thread->samples->str + 1, thread->deltas->str + 1);
+    fprintf(
+        trace->out,
+        ",\n{\"name\":\"ProfileChunk\"," PROFILE_CATEGORY ",\"pid\":1,\"tid\":%u,\"ts\":%" PRIu64
+        ",\"id\":\"0x%x\",\"args\":{\"data\":{\"cpuProfile\":{\"nodes\":[%s],\"samples\":[%s]},"
+        "\"timeDeltas\":[%s]}}}",
+        thread->id, thread->sample_us, thread->id, thread->nodes->str + (thread->nodes->len > 0),
+        thread->samples->str + 1, thread->deltas->str + 1);
     g_string_truncate(thread->nodes, 0);
     g_string_truncate(thread->samples, 0);
     g_string_truncate(thread->deltas, 0);
@@ -162,7 +165,8 @@ static void open_slice(struct thread *thread, const struct node *node, uint64_t 
 {
     if (thread->depth == thread->slices->len)
         g_array_append_vals(thread->slices, &(struct open_slice){.held = g_string_new(NULL)}, 1);
-    struct open_slice *const slice = &g_array_index(thread->slices, struct open_slice, thread->depth++);
+    struct open_slice *const slice =
+        &g_array_index(thread->slices, struct open_slice, thread->depth++);
     slice->node = node;
     slice->start_us = start_us;
     g_string_truncate(slice->held, 0);
@@ -174,13 +178,14 @@ static void write_start(struct trace *trace, uint64_t start_us)
 {
     g_autofree char *name = g_path_get_basename(trace->program);
     g_autofree char *url = file_url(name);
-    fprintf(trace->out,
-            "{\"traceEvents\":[\n{\"name\":\"TracingStartedInBrowser\",\"cat\":\"disabled-by-default-"
-            "devtools.timeline\",\"ph\":\"I\",\"pid\":1,\"tid\":1,\"ts\":%" PRIu64 ",\"args\":{"
-            "\"data\":{\"frames\":[{\"processId\":1,\"frame\":\"F1\",\"url\":%s}]}}},\n"
-            "{\"name\":\"process_name\",\"cat\":\"__metadata\",\"ph\":\"M\",\"pid\":2,\"tid\":0,"
-            "\"ts\":0,\"args\":{\"name\":\"stacks\"}}",
-            start_us, url);
+    fprintf(
+        trace->out,
+        "{\"traceEvents\":[\n{\"name\":\"TracingStartedInBrowser\",\"cat\":\"disabled-by-default-"
+        "devtools.timeline\",\"ph\":\"I\",\"pid\":1,\"tid\":1,\"ts\":%" PRIu64 ",\"args\":{"
+        "\"data\":{\"frames\":[{\"processId\":1,\"frame\":\"F1\",\"url\":%s}]}}},\n"
+        "{\"name\":\"process_name\",\"cat\":\"__metadata\",\"ph\":\"M\",\"pid\":2,\"tid\":0,"
+        "\"ts\":0,\"args\":{\"name\":\"stacks\"}}",
+        start_us, url);
     trace->begun = true;
 }
 
@@ -252,7 +257,8 @@ static void add_span(const struct span *span, void *state)
     const struct open_slice *const slices = (const struct open_slice *)thread->slices->data;
     tree_path(span->stack, trace->path);
     unsigned kept = 0;
-    while (kept < MIN(thread->depth, trace->path->len) && slices[kept].node == trace->path->pdata[kept])
+    while (kept < MIN(thread->depth, trace->path->len) &&
+           slices[kept].node == trace->path->pdata[kept])
         kept++;
     close_slices(trace, thread, kept);
     for (guint i = kept; i < trace->path->len; i++) {
@@ -296,10 +302,11 @@ static void finish(FILE *out, const struct profile *profile, void *state)
         }
     }
     /* DevTools ends its timeline at the last event that is not a sample. */
-    fprintf(out,
-            ",\n{\"name\":\"end\",\"cat\":\"tickprof\",\"ph\":\"I\",\"pid\":1,\"tid\":1,\"ts\":%" PRIu64
-            ",\"args\":{}}\n]}\n",
-            trace->end_us);
+    fprintf(
+        out,
+        ",\n{\"name\":\"end\",\"cat\":\"tickprof\",\"ph\":\"I\",\"pid\":1,\"tid\":1,\"ts\":%" PRIu64
+        ",\"args\":{}}\n]}\n",
+        trace->end_us);
 }
 
 static void release(void *state)

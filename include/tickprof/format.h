@@ -6,7 +6,8 @@
 
 #define TKP_FORMAT_VERSION 1
 
-/* ---- Packets: size (2), version and restart flag (1), sequence (2), payload, CRC-32 (4) ------- */
+/* ---- Packets: size (2), version and restart flag (1), sequence (2), payload, CRC-32 (4) -------
+ */
 
 #define TKP_TEXT_TAG "~tkp:"
 #define TKP_BINARY_TAG "\xf7\xc1" /* neither byte occurs in UTF-8 */
@@ -17,7 +18,8 @@
 #define TKP_PAYLOAD_MAX (TKP_PACKET_MAX - TKP_PACKET_HEAD - TKP_PACKET_CRC)
 #define TKP_PACKET_RESTART 0x80 /* the payload begins a segment */
 
-/* ---- Segments: a header and records, which decode with no knowledge of earlier segments ------- */
+/* ---- Segments: a header and records, which decode with no knowledge of earlier segments -------
+ */
 
 #define TKP_SEGMENT_SAMPLES 1024
 

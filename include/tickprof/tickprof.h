@@ -58,9 +58,9 @@ struct tkp_config {
     void *arena;
     size_t arena_size;
 
-    /* Where the program's code is: 1 to TKP_MAX_CODE_RANGES ranges, each starting at an instruction,
-     * under 2 GiB in all. Addresses outside them show as (unknown). A sample keeps the low 32 bits
-     * of each address, and no two ranges may overlap in those. */
+    /* Where the program's code is: 1 to TKP_MAX_CODE_RANGES ranges, each starting at an
+     * instruction, under 2 GiB in all. Addresses outside them show as (unknown). A sample keeps the
+     * low 32 bits of each address, and no two ranges may overlap in those. */
     const struct tkp_range *code;
     size_t code_count;
 
@@ -82,7 +82,8 @@ struct tkp_config {
  * core stopped (else TKP_ERROR_ALREADY_STARTED) and no drain running (else TKP_ERROR_BUSY). */
 enum tkp_status tkp_init(const struct tkp_config *config);
 
-/* ---- Control: each acts on the calling core, from any context that tkp_port_mask() masks ------ */
+/* ---- Control: each acts on the calling core, from any context that tkp_port_mask() masks ------
+ */
 
 #define TKP_INTERVAL_MIN_NS 10000U
 #define TKP_INTERVAL_MAX_NS 1000000000U
@@ -126,7 +127,8 @@ struct tkp_interrupted {
  * arena is full, the sample is counted as dropped. A call when no sample is due records nothing. */
 void tkp_sample(const struct tkp_interrupted *interrupted);
 
-/* ---- Output: one core does all of it, in any context but the sampling interrupt --------------- */
+/* ---- Output: one core does all of it, in any context but the sampling interrupt ---------------
+ */
 
 #define TKP_DRAIN_MIN 32   /* the least capacity that tkp_drain() can use */
 #define TKP_DRAIN_BEST 692 /* holds the largest packet, so the least goes to framing */

@@ -1,0 +1,209 @@
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "arena.h"
+#include "support/fake_target.h"
+
+static struct tkp_core *core(void)
+{
+    return &tkp_the_arena->cores[0];
+}
+
+/* Takes one sample, and gives its record, which stays until the next. */
+static const struct tkp_record *sample(struct tkp_interrupted interrupted, uint64_t late)
+{
+    const uint32_t head = core()->ring.head;
+    core()->ring.tail = head;
+    fake_tick(&interrupted, late);
+    assert_int_not_equal(core()->ring.head, head);
+    return tkp_ring_record(tkp_the_arena, &core()->ring, head);
+}
+
+static struct tkp_interrupted stack_of(unsigned depth)
+{
+    uintptr_t frames[200];
+    for (unsigned i = 0; i < depth; i++)
+        frames[i] = FAKE_CODE + 4 * i;
+    return fake_stack(FAKE_CODE + 0x1234, frames, depth);
+}
+
+static void assert_walk(struct tkp_interrupted interrupted, unsigned depth, enum tkp_walk_end end)
+{
+    const struct tkp_record *const record = sample(interrupted, 0);
+    assert_int_equal(record->pc, (uint32_t)interrupted.pc);
+    assert_int_equal(record->depth, depth);
+    assert_int_equal(record->flags & TKP_WALK_END_MASK, end);
+}
+
+TEST(a_record_holds_the_registers_and_the_frames_innermost_first)
+{
+    fake_start();
+    struct tkp_interrupted interrupted = stack_of(3);
+    interrupted.lr = FAKE_CODE + 0x500;
+    interrupted.sp -= 48;
+    const struct tkp_record *const record = sample(interrupted, 0);
+    assert_int_equal(record->pc, FAKE_CODE + 0x1234);
+    assert_int_equal(record->lr, FAKE_CODE + 0x500);
+    assert_int_equal(record->gap, 6);
+    assert_int_equal(record->depth, 3);
+    assert_memory_equal(record->frames, ((uint32_t[]){FAKE_CODE + 8, FAKE_CODE + 4, FAKE_CODE}),
+                        12);
+}
+
+TEST(only_a_stack_past_the_limit_is_truncated)
+{
+    fake_start();
+    assert_walk(stack_of(0), 0, TKP_WALK_COMPLETE);
+    assert_walk(stack_of(TKP_MAX_DEPTH), TKP_MAX_DEPTH, TKP_WALK_COMPLETE);
+    assert_walk(stack_of(TKP_MAX_DEPTH + 1), TKP_MAX_DEPTH, TKP_WALK_TRUNCATED);
+    assert_int_equal(sample(stack_of(200), 0)->frames[0], FAKE_CODE + 4 * 199);
+}
+
+TEST(the_walk_stops_at_a_frame_pointer_that_does_not_rise_within_the_stack)
+{
+    fake_start();
+    const uintptr_t fp = stack_of(5).fp;
+    const uintptr_t end = (uintptr_t)fake.stack_range.end;
+    const uintptr_t bad[] = {fp, fp - 24, fp + 25, fp + 28, end - 8, end, 1, UINTPTR_MAX - 7};
+    for (size_t i = 0; i < COUNT(bad); i++) {
+        const struct tkp_interrupted interrupted = stack_of(5);
+        *(uintptr_t *)fp = bad[i];
+        assert_walk(interrupted, 1, TKP_WALK_BROKEN);
+    }
+}
+
+TEST(nothing_is_read_below_sp_or_on_an_unknown_stack)
+{
+    fake_start();
+    struct tkp_interrupted interrupted = stack_of(5);
+    interrupted.sp = interrupted.fp + 8;
+    assert_walk(interrupted, 0, TKP_WALK_BROKEN);
+    interrupted.sp = (uintptr_t)fake.stack - 16;
+    assert_walk(interrupted, 0, TKP_WALK_BROKEN);
+}
+
+TEST(any_registers_on_any_stack_between_guard_pages_are_safe)
+{
+    const size_t page = (size_t)sysconf(_SC_PAGESIZE);
+    uint8_t *const pages = mmap(NULL, 3 * page, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    assert_int_equal(mprotect(pages + page, page, PROT_READ | PROT_WRITE), 0);
+    const struct tkp_range stacks[] = {fake.stack_range, {pages + page, pages + 2 * page}};
+    fake.config.stacks = stacks;
+    fake.config.stack_count = COUNT(stacks);
+    fake_start();
+
+    uintptr_t *const words = (uintptr_t *)(pages + page);
+    unsigned deepest = 0;
+    for (int round = 0; round < 3000; round++) {
+        for (size_t i = 0; i < page / 8; i++)
+            words[i] = (uintptr_t)&words[i] + 8 * (uintptr_t)fake_random(12) -
+                       (fake_random(20) ? 0U : 8U) + !fake_random(50);
+        const uintptr_t sp = (uintptr_t)words - 64 + fake_random((uint32_t)page + 128);
+        const uintptr_t fp = (sp & ~(uintptr_t)7) + 4 * (uintptr_t)fake_random(40) - 32;
+        const unsigned depth =
+            sample((struct tkp_interrupted){0, 0, fp, sp, TKP_IN_TASK}, 0)->depth;
+        deepest = depth > deepest ? depth : deepest;
+    }
+    assert_in_range(deepest, 20, TKP_MAX_DEPTH);
+    munmap(pages, 3 * page);
+}
+
+TEST(a_pointer_authentication_code_is_left_out)
+{
+    fake_start();
+    const uintptr_t signed_address = FAKE_CODE | (uintptr_t)0x2b4d << 40;
+    const struct tkp_record *const record = sample(fake_stack(FAKE_CODE, &signed_address, 1), 0);
+    assert_int_equal(record->frames[0], FAKE_CODE);
+    assert_int_equal(record->lr, FAKE_CODE);
+}
+
+TEST(the_profilers_own_time_is_not_walked)
+{
+    fake_start();
+    struct tkp_interrupted interrupted = stack_of(5);
+    interrupted.context = TKP_IN_PROFILER;
+    assert_walk(interrupted, 0, TKP_WALK_COMPLETE);
+    assert_int_equal(sample(interrupted, 0)->flags >> TKP_CONTEXT_SHIFT, TKP_IN_PROFILER);
+}
+
+TEST(each_period_has_one_deadline_and_no_phase_is_favoured)
+{
+    enum {
+        SAMPLES = 20000,
+        PHASES = 10
+    };
+    unsigned pairs[PHASES][PHASES] = {0};
+    fake_start();
+    for (int i = 0; i < SAMPLES; i++) {
+        const uint64_t before = fake.deadlines[0];
+        sample(stack_of(1), 0);
+        const uint64_t after = fake.deadlines[0];
+        assert_int_equal(after / FAKE_PERIOD, before / FAKE_PERIOD + 1);
+        pairs[before % FAKE_PERIOD * PHASES / FAKE_PERIOD]
+             [after % FAKE_PERIOD * PHASES / FAKE_PERIOD]++;
+    }
+    for (int i = 0; i < PHASES * PHASES; i++)
+        assert_in_range(pairs[i / PHASES][i % PHASES], 140, 260); /* 200, within four deviations */
+}
+
+TEST(a_late_sample_weighs_the_deadlines_that_fell_due)
+{
+    fake_start();
+    const uint64_t first_slot = fake.deadlines[0] / FAKE_PERIOD;
+    const struct tkp_record *const record = sample(stack_of(1), 1000000 * (uint64_t)FAKE_PERIOD);
+    assert_int_equal(record->weight, fake.deadlines[0] / FAKE_PERIOD - first_slot);
+    assert_in_range(record->weight, 1000000, 1000001);
+    assert_int_equal(record->late, UINT32_MAX);
+    assert_true(fake.deadlines[0] > fake.now);
+}
+
+TEST(a_call_with_no_sample_due_records_nothing)
+{
+    fake_start();
+    const struct tkp_interrupted interrupted = stack_of(1);
+    fake.now = fake.deadlines[0] - 1;
+    tkp_sample(&interrupted);
+    tkp_pause();
+    fake.now += 10 * (uint64_t)FAKE_PERIOD;
+    tkp_sample(&interrupted);
+    assert_int_equal(core()->ring.head, 0);
+    assert_int_equal(core()->dropped, 0);
+}
+
+TEST(a_full_arena_keeps_its_samples_and_counts_the_rest)
+{
+    fake.config.arena_size = TKP_ARENA_MIN(1) + 4096;
+    fake_start();
+    fake_ticks(1000);
+    const size_t kept = core()->ring.head / (sizeof(struct tkp_record) + 2 * sizeof(tkp_address));
+    assert_true(kept >= 4096 / 48);
+    assert_int_equal(kept + core()->dropped, 1000);
+}
+
+TEST(deadlines_that_a_stop_overtakes_are_counted_as_dropped)
+{
+    fake_start();
+    fake.now = (fake.deadlines[0] / FAKE_PERIOD + 50) * FAKE_PERIOD - 1;
+    tkp_stop();
+    assert_int_equal(core()->dropped, 50);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        FAKE_TEST(a_record_holds_the_registers_and_the_frames_innermost_first),
+        FAKE_TEST(only_a_stack_past_the_limit_is_truncated),
+        FAKE_TEST(the_walk_stops_at_a_frame_pointer_that_does_not_rise_within_the_stack),
+        FAKE_TEST(nothing_is_read_below_sp_or_on_an_unknown_stack),
+        FAKE_TEST(any_registers_on_any_stack_between_guard_pages_are_safe),
+        FAKE_TEST(a_pointer_authentication_code_is_left_out),
+        FAKE_TEST(the_profilers_own_time_is_not_walked),
+        FAKE_TEST(each_period_has_one_deadline_and_no_phase_is_favoured),
+        FAKE_TEST(a_late_sample_weighs_the_deadlines_that_fell_due),
+        FAKE_TEST(a_call_with_no_sample_due_records_nothing),
+        FAKE_TEST(a_full_arena_keeps_its_samples_and_counts_the_rest),
+        FAKE_TEST(deadlines_that_a_stop_overtakes_are_counted_as_dropped),
+    };
+    return cmocka_run_group_tests_name("sample", tests, NULL, NULL);
+}

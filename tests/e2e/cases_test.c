@@ -1,0 +1,98 @@
+/* Programs that have misled other profilers. Each states its right result at its top. */
+#include "support/firmware.h"
+
+/* Checks that each stack through main is, from there down, a prefix of `calls`. */
+static void assert_prefixes_of(const struct firmware *firmware, const char *calls)
+{
+    unsigned in_main = 0;
+    unsigned all = 0;
+    for (char **line = folded_of(firmware->files); *line; line++) {
+        all += count_of(*line);
+        const char *const from_main = strstr(*line, ";main");
+        if (!from_main)
+            continue;
+        const size_t length = (size_t)(strrchr(from_main, ' ') - from_main) - 1;
+        if (strncmp(from_main + 1, calls, length) != 0 || !strchr(";", calls[length]))
+            fail_msg("%s is no prefix of %s", *line, calls);
+        in_main += count_of(*line);
+    }
+    assert_true(in_main > 0.97 * all);
+}
+
+TEST(a_leaf_or_a_prologue_has_its_true_caller)
+{
+    const char *const builds[] = {
+        "HZ=5000", "HZ=5000 APP_CC=clang", "LINK=binary APP_CFLAGS=-mbranch-protection=standard",
+        "APP_CFLAGS='-g0 -fno-asynchronous-unwind-tables -fno-unwind-tables'"};
+    for (size_t i = 0; i < COUNT(builds); i++) {
+        const struct firmware firmware = run_firmware("leaf.c", builds[i]);
+        assert_int_equal(firmware.status, 0);
+        assert_prefixes_of(&firmware, "main;outer;middle;leaf");
+        const json_t *const report = report_of(firmware.files);
+        assert_true(share_of(report, "leaf", "self") > 5);
+        assert_int_equal(number(report, "broken_stacks"), 0);
+    }
+}
+
+TEST(recursion_keeps_every_frame_up_to_the_limit)
+{
+    const struct firmware firmware = run_firmware("recursion.c", "");
+    unsigned shallow = 0;
+    unsigned deep = 0;
+    for (char **line = folded_of(firmware.files); *line; line++) {
+        if (g_regex_match_simple("^run_main;main;(descend;){20}spin \\d+$", *line, 0, 0))
+            shallow += count_of(*line);
+        else if (g_regex_match_simple("^\\(truncated\\);(descend;){64,65}spin \\d+$", *line, 0, 0))
+            deep += count_of(*line);
+        else
+            assert_null(strstr(*line, "spin"));
+    }
+    const json_t *const report = report_of(firmware.files);
+    assert_near(shallow, number(report, "samples") / 2, 3);
+    assert_near(deep, number(report, "samples") / 2, 3);
+    assert_near(share_of(report, "descend", "total"), 99, 1);
+    assert_near(number(report, "truncated_stacks"), deep, 1);
+    assert_int_equal(number(report, "broken_stacks"), 0);
+}
+
+TEST(a_wild_frame_pointer_keeps_the_leaf_and_counts_as_broken)
+{
+    const struct firmware firmware = run_firmware("wild_frame_pointer.c", "");
+    assert_int_equal(firmware.status, 0);
+    const json_t *const report = report_of(firmware.files);
+    const double spinning = number(function_in(report, "spin_with_x29"), "self");
+    assert_near(spinning, 350, 3);
+    assert_int_equal(number(report, "broken_stacks"), spinning);
+    assert_contains(output_of("tickprof convert --format folded %s", firmware.files),
+                    text("(unknown);main;spin_with_x29 %.0f\n", spinning));
+    assert_contains(run("tickprof report %s", firmware.files).err, "of the stacks are broken");
+}
+
+TEST(work_with_the_samplers_own_period_gets_its_true_share)
+{
+    const json_t *const report = report_of(run_firmware("lockstep.c", "").files);
+    assert_near(share_of(report, "control", "total"), 10, 2);
+    assert_near(share_of(report, "background", "total"), 90, 2);
+}
+
+TEST(masked_time_neither_vanishes_nor_lands_on_other_code)
+{
+    const json_t *const report = report_of(run_firmware("masked.c", "").files);
+    assert_near(share_of(report, "critical", "total"), 30, 2);
+    assert_near(share_of(report, "open_work", "total"), 70, 2);
+    assert_near(100 * number(report, "late") / number(report, "samples"), 30, 2);
+    assert_near(number(report, "seconds"), 4, 0.02);
+    assert_near(number(report, "delivered_hz"), 800, 20);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_leaf_or_a_prologue_has_its_true_caller),
+        cmocka_unit_test(recursion_keeps_every_frame_up_to_the_limit),
+        cmocka_unit_test(a_wild_frame_pointer_keeps_the_leaf_and_counts_as_broken),
+        cmocka_unit_test(work_with_the_samplers_own_period_gets_its_true_share),
+        cmocka_unit_test(masked_time_neither_vanishes_nor_lands_on_other_code),
+    };
+    return cmocka_run_group_tests_name("cases", tests, NULL, NULL);
+}

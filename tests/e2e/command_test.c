@@ -1,0 +1,255 @@
+/* The tickprof command, on the demo's capture and on what can happen to it. */
+#include <zlib.h>
+
+#include "support/firmware.h"
+#include "tickprof/format.h"
+
+#define CAPTURE DEMO "/capture.tkp"
+#define ELF DEMO "/firmware.elf"
+
+/* The demo's capture after a filter, with its ELF file. */
+static const char *filtered(const char *filter)
+{
+    output_of("(%s) < " CAPTURE " > %s", filter, scratch("filtered"));
+    return text("%s --elf " ELF, scratch("filtered"));
+}
+
+static void assert_refused(const char *files, const char *message)
+{
+    const char *const folder = scratch("out");
+    const char *const commands[] = {"convert", "convert --format folded", "report"};
+    output_of("rm -rf %s && mkdir %s", folder, folder);
+    for (size_t i = 0; i < COUNT(commands); i++) {
+        const struct result result = run("tickprof %s %s -o %s/file", commands[i], files, folder);
+        assert_int_equal(result.status, 1);
+        assert_contains(result.err, message);
+        assert_string_equal(output_of("ls -A %s", folder), "");
+    }
+    assert_string_equal(run("tickprof convert %s", files).out, "");
+}
+
+TEST(the_demo_is_whole_and_its_outputs_agree)
+{
+    const json_t *const report = report_of(DEMO_FILES);
+    assert_true(number(report, "samples") > 1000);
+    assert_near(number(report, "delivered_hz"), 1000, 1);
+    assert_near(share_of(report, "main", "total"), 99.5, 0.5);
+    assert_string_equal(run("tickprof report " DEMO_FILES).err, "");
+
+    unsigned folded = 0;
+    for (char **line = folded_of(DEMO_FILES); *line; line++)
+        folded += count_of(*line);
+    assert_int_equal(folded, number(report, "samples"));
+    assert_string_equal(output_of("tickprof dump " CAPTURE " | grep -c ^sample"),
+                        text("%u\n", folded));
+
+    const json_t *const hottest = json_array_get(json_object_get(report, "functions"), 0);
+    assert_contains(lines_of(output_of("tickprof report " DEMO_FILES))[1],
+                    json_string_value(json_object_get(hottest, "name")));
+}
+
+TEST(no_inline_charges_inlined_code_to_its_host)
+{
+    const char *const files = run_firmware("gaps.c", "").files;
+    assert_contains(output_of("tickprof convert --format folded %s", files),
+                    ";before;burn_100_ms ");
+    assert_contains(output_of("tickprof convert --format folded --no-inline %s", files),
+                    ";before ");
+}
+
+TEST(a_capture_as_terminals_and_loggers_save_it_gives_the_same_profile)
+{
+    const char *const clean = output_of("tickprof report " DEMO_FILES);
+    const char *const filters[] = {
+        "sed 's/$/\\r/'",
+        "tr '\\n' '\\r'",
+        "sed 's/^/[2027-01-02 10:11:12.345] /'",
+        "sed 's/^/\\x1b[32m/; s/$/\\x1b[0m 12ms/'",
+        "printf '\\xef\\xbb\\xbfU-Boot 2023.01\\n\\0\\xff'; cat",
+        "head -c -1",
+        "sed p",
+    };
+    for (size_t i = 0; i < COUNT(filters); i++)
+        assert_string_equal(output_of("tickprof report %s 2>&1", filtered(filters[i])), clean);
+    assert_string_equal(output_of("tickprof report - --elf " ELF " -o - < " CAPTURE), clean);
+}
+
+TEST(what_the_link_loses_is_counted_exactly)
+{
+    const double all = number(report_of(DEMO_FILES), "samples");
+    const struct {
+        const char *filter;
+        int damaged;
+    } losses[] = {
+        {"grep ^~tkp | sed 5d", 1},
+        {"grep ^~tkp | sed '5s/A/B/; 6s/.....$//'", 2},
+        {"grep ^~tkp | tac | sed 3d | tac", 1},
+        {"grep ^~tkp | sed 1,3d", 0},
+    };
+    for (size_t i = 0; i < COUNT(losses); i++) {
+        const char *const files = filtered(losses[i].filter);
+        const json_t *const report = report_of(files);
+        assert_int_equal(number(report, "damaged_packets"), losses[i].damaged);
+        assert_in_range(number(report, "lost"), 1, 1000);
+        assert_int_equal(number(report, "samples") + number(report, "lost"), all);
+        assert_contains(run("tickprof convert %s", files).err, "samples are known to be lost");
+    }
+}
+
+TEST(a_capture_that_ends_early_is_read_and_says_so)
+{
+    const struct result result = run("tickprof report --json %s", filtered("head -c 6000"));
+    assert_int_equal(result.status, 0);
+    assert_in_range(number(json_of(result.out), "samples"), 500, 1000);
+    assert_contains(result.err, "ends before sampling stopped");
+}
+
+TEST(each_boot_is_a_run_of_its_own)
+{
+    const char *const twice = filtered("cat - " CAPTURE);
+    const json_t *const report = report_of(twice);
+    assert_int_equal(number(report, "runs"), 2);
+    assert_int_equal(number(report, "samples"), 2 * number(report_of(DEMO_FILES), "samples"));
+    assert_int_equal(number(report, "damaged_packets") + number(report, "lost"), 0);
+    assert_contains(output_of("tickprof convert %s | grep thread_name", twice), "core 0, run 2");
+}
+
+TEST(a_run_of_another_build_is_left_out_and_named)
+{
+    const struct firmware other = run_firmware("gaps.c", "");
+    const struct result result =
+        run("tickprof convert --format folded %s", filtered(text("cat %s -", other.capture)));
+    assert_string_equal(result.out, output_of("tickprof convert --format folded " DEMO_FILES));
+    assert_contains(result.err, "another build");
+}
+
+TEST(a_mangled_binary_capture_names_the_terminal)
+{
+    const struct firmware firmware = run_firmware("leaf.c", "HZ=20000 LINK=binary");
+    assert_contains(
+        run("sed 's/$/\\r/' %s | tickprof report - --elf %s", firmware.capture, firmware.elf).err,
+        "A terminal has probably changed this binary capture");
+}
+
+TEST(a_wrong_elf_is_refused_with_both_build_ids)
+{
+    const char *const elves[] = {run_firmware("empty.c", "").elf, ELF};
+    for (size_t i = 0; i < COUNT(elves); i++)
+        assert_refused(
+            text(CAPTURE " --elf %s", elves[0]),
+            output_of("readelf -n %s | sed -n 's/.*Build ID: //p' | tr -d '\\n'", elves[i]));
+    assert_int_equal(run("tickprof dump " CAPTURE " --elf %s", elves[0]).status, 1);
+}
+
+TEST(a_wrong_elf_is_refused_without_a_build_id_too)
+{
+    assert_refused(text("%s --elf " ELF, built("exact/gcc-O2/stepped.tkp")), "code checksum");
+}
+
+TEST(a_file_that_is_no_usable_elf_is_refused)
+{
+    const char *const elf = scratch("bad.elf");
+    const char *const makers[][2] = {
+        {"cp " DEMO "/firmware.bin", "not an ELF file"},
+        {"cp /bin/sh", "not for little-endian AArch64"},
+        {"head -c 100000 " ELF " >", "cut short"},
+        {"aarch64-linux-gnu-strip " ELF " -o", "no symbols"},
+        {"aarch64-linux-gnu-objcopy --only-keep-debug " ELF, "lacks the code"},
+        {"rm", "No such file"},
+    };
+    for (size_t i = 0; i < COUNT(makers); i++) {
+        output_of("%s %s", makers[i][0], elf);
+        assert_refused(text(CAPTURE " --elf %s", elf), makers[i][1]);
+    }
+}
+
+TEST(an_unknown_format_version_is_refused)
+{
+    uint8_t packet[11] = {0xf7, 0xc1, 9, 0, TKP_PACKET_RESTART | 99};
+    const uint32_t crc = GUINT32_TO_LE((uint32_t)crc32(0, packet + 2, 5));
+    memcpy(packet + 7, &crc, sizeof crc);
+    g_file_set_contents(scratch("newer"), (const char *)packet, sizeof packet, NULL);
+    assert_refused(text("%s --elf " ELF, scratch("newer")), "has format version 99");
+}
+
+TEST(a_file_that_is_no_capture_is_refused)
+{
+    assert_refused(filtered("true"), "is empty");
+    assert_refused(filtered("grep -v ^~tkp"), "is not a tickprof capture");
+    assert_refused(filtered("iconv -t UTF-16"), "not as UTF-16");
+    assert_refused(filtered("cut -c -30"), "every packet");
+    assert_refused(filtered("grep ^~tkp | sed -n 2,4p"), "Record for longer");
+    assert_refused(ELF " --elf " ELF, "but an ELF file");
+    assert_refused("missing.tkp --elf " ELF, "No such file");
+    assert_refused(". --elf " ELF, "Is a directory");
+}
+
+TEST(a_capture_with_no_samples_is_refused)
+{
+    assert_refused(run_firmware("empty.c", "HZ=1").files,
+                   "has no samples. The program probably ended");
+}
+
+TEST(wrong_usage_has_status_2)
+{
+    const char *const lines[] = {"",
+                                 "frobnicate",
+                                 "convert",
+                                 "convert " CAPTURE,
+                                 "report --bogus",
+                                 "convert --format svg " DEMO_FILES,
+                                 "dump a b"};
+    for (size_t i = 0; i < COUNT(lines); i++) {
+        const struct result result = run("tickprof %s", lines[i]);
+        assert_int_equal(result.status, 2);
+        assert_string_equal(result.out, "");
+        assert_contains(result.err, "--help");
+    }
+    assert_contains(output_of("tickprof convert --help"), "--no-inline");
+}
+
+TEST(a_failure_harms_no_file_that_was_there)
+{
+    const char *const old = scratch("old.json");
+    output_of("echo precious > %s", old);
+    assert_int_equal(run("tickprof convert %s -o %s", filtered("true"), old).status, 1);
+    assert_contains(
+        run("trap '' XFSZ; ulimit -f 8; tickprof convert " DEMO_FILES " -o %s", old).err,
+        "cannot write");
+    assert_string_equal(output_of("cat %s; ls -A %s | grep -c '^\\.' || true", old, scratch("")),
+                        "precious\n0\n");
+
+    assert_contains(run("tickprof convert %s -o %s", filtered("cat"), scratch("filtered")).err,
+                    "is an input");
+    assert_int_equal(run("tickprof report " DEMO_FILES " > /dev/full").status, 1);
+}
+
+TEST(a_capture_of_format_version_1_is_still_read)
+{
+    assert_string_equal(output_of("tickprof dump tests/samples/version1.tkp"),
+                        output_of("cat tests/samples/version1.dump"));
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_demo_is_whole_and_its_outputs_agree),
+        cmocka_unit_test(no_inline_charges_inlined_code_to_its_host),
+        cmocka_unit_test(a_capture_as_terminals_and_loggers_save_it_gives_the_same_profile),
+        cmocka_unit_test(what_the_link_loses_is_counted_exactly),
+        cmocka_unit_test(a_capture_that_ends_early_is_read_and_says_so),
+        cmocka_unit_test(each_boot_is_a_run_of_its_own),
+        cmocka_unit_test(a_run_of_another_build_is_left_out_and_named),
+        cmocka_unit_test(a_mangled_binary_capture_names_the_terminal),
+        cmocka_unit_test(a_wrong_elf_is_refused_with_both_build_ids),
+        cmocka_unit_test(a_wrong_elf_is_refused_without_a_build_id_too),
+        cmocka_unit_test(a_file_that_is_no_usable_elf_is_refused),
+        cmocka_unit_test(an_unknown_format_version_is_refused),
+        cmocka_unit_test(a_file_that_is_no_capture_is_refused),
+        cmocka_unit_test(a_capture_with_no_samples_is_refused),
+        cmocka_unit_test(wrong_usage_has_status_2),
+        cmocka_unit_test(a_failure_harms_no_file_that_was_there),
+        cmocka_unit_test(a_capture_of_format_version_1_is_still_read),
+    };
+    return cmocka_run_group_tests_name("command", tests, NULL, NULL);
+}

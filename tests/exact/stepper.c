@@ -1,0 +1,220 @@
+/* Single-steps workload() with the CPU's own software step. At each instruction it takes a real
+ * sample, into stepped.tkp, and notes the true stack, from the calls and returns, in truth.bin.
+ *
+ * It is also the port: its clock moves only when it says so, one period an instruction. */
+#include <stdbool.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "exception.h"
+#include "layout.h"
+#include "sysreg.h"
+#include "tickprof/port.h"
+#include "tickprof/tickprof.h"
+#include "truth.h"
+
+#define EC_SVC 0x15
+#define EC_STEP 0x33
+#define MDSCR_SS_KDE (1U << 0 | 1U << 13)
+#define SPSR_SS (1U << 21)
+#define SYS_OPEN 1
+#define SYS_WRITE 5
+#define OPEN_WB 5
+#define BATCH 256
+
+int workload(void);
+void on_exception(struct exception_frame *frame, uint64_t *from_x19);
+extern const char step_vectors[];
+
+static uint64_t now, next_deadline;
+static uint64_t board_vectors;
+static long capture_file, truth_file;
+
+static struct {
+    uint64_t return_address, sp;
+} calls[1024];
+static uint32_t depth;
+static uint32_t last_instruction;
+static struct truth batch[BATCH];
+static size_t batched;
+
+uint64_t tkp_port_now(void)
+{
+    return now;
+}
+
+uint32_t tkp_port_clock_hz(void)
+{
+    return 1000000000;
+}
+
+uint32_t tkp_port_core(void)
+{
+    return 0;
+}
+
+uintptr_t tkp_port_mask(void)
+{
+    return 0;
+}
+
+void tkp_port_unmask(uintptr_t state)
+{
+    (void)state;
+}
+
+void tkp_port_timer_set(uint64_t deadline)
+{
+    next_deadline = deadline;
+}
+
+void tkp_port_timer_stop(void)
+{
+}
+
+static long semihost(long operation, uintptr_t a, uintptr_t b, uintptr_t c)
+{
+    const uintptr_t block[] = {a, b, c};
+    register long x0 __asm__("x0") = operation;
+    register const uintptr_t *x1 __asm__("x1") = block;
+    __asm__ volatile("hlt #0xf000" : "+r"(x0) : "r"(x1) : "memory");
+    return x0;
+}
+
+static void write_file(const void *bytes, size_t size, void *file)
+{
+    semihost(SYS_WRITE, (uintptr_t) * (long *)file, (uintptr_t)bytes, size);
+}
+
+static void write_batch(void)
+{
+    tkp_flush(write_file, &capture_file);
+    write_file(batch, batched * sizeof *batch, &truth_file);
+    batched = 0;
+}
+
+static void follow_calls(const struct exception_frame *frame, uint64_t sp)
+{
+    const bool is_bl = last_instruction >> 26 == 0x25;
+    const bool is_blr = (last_instruction & 0xfffffc1f) == 0xd63f0000;
+    const bool is_ret = (last_instruction & 0xfffffc1f) == 0xd65f0000;
+    const bool is_br_lr = last_instruction == 0xd61f03c0; /* how longjmp ends */
+    if (is_bl || is_blr) {
+        calls[depth].return_address = frame->lr;
+        calls[depth++].sp = sp;
+    } else if (is_ret || is_br_lr) {
+        while (calls[depth - 1].sp <= sp)
+            depth--;
+    }
+    last_instruction = *(const uint32_t *)frame->elr;
+}
+
+/* An exception clears the exclusive monitor, so a stepped STXR would fail for ever. */
+static void emulate_store_exclusive(struct exception_frame *frame, uint64_t *from_x19)
+{
+    const uint32_t word = *(const uint32_t *)frame->elr;
+    if ((word & 0xbfe07c00) != 0x88007c00)
+        return;
+    uint64_t zero = 0;
+    uint64_t *x[32] = {[29] = &frame->fp, [30] = &frame->lr, [31] = &zero};
+    for (unsigned i = 0; i < 29; i++)
+        x[i] = i < 19 ? &frame->x[i] : &from_x19[i - 19];
+    if (word >> 30 & 1)
+        *(uint64_t *)*x[word >> 5 & 31] = *x[word & 31];
+    else
+        *(uint32_t *)*x[word >> 5 & 31] = (uint32_t)*x[word & 31];
+    *x[word >> 16 & 31] = 0;
+    frame->elr += 4;
+    frame->spsr &= ~SPSR_SS; /* the next instruction is then sampled before it runs */
+}
+
+static void on_step(struct exception_frame *frame)
+{
+    const uint64_t sp = READ_SYSREG(sp_el0);
+    follow_calls(frame, sp);
+    batch[batched++] =
+        (struct truth){(uint32_t)frame->elr, depth, (uint32_t)calls[depth - 1].return_address};
+    now = next_deadline;
+    tkp_sample(&(struct tkp_interrupted){frame->elr, frame->lr, frame->fp, sp, TKP_IN_TASK});
+    if (batched == BATCH)
+        write_batch();
+    frame->spsr |= SPSR_SS;
+}
+
+static void set_vectors(uint64_t vectors)
+{
+    WRITE_SYSREG(vbar_el1, vectors);
+    ISB();
+}
+
+static void pass_system_call_on(struct exception_frame *frame)
+{
+    register uint64_t x8 __asm__("x8") = frame->x[8];
+    register uint64_t x0 __asm__("x0") = frame->x[0];
+    register uint64_t x1 __asm__("x1") = frame->x[1];
+    register uint64_t x2 __asm__("x2") = frame->x[2];
+    register uint64_t x3 __asm__("x3") = frame->x[3];
+    __asm__ volatile("svc #0" : "+r"(x0) : "r"(x8), "r"(x1), "r"(x2), "r"(x3) : "memory");
+    frame->x[0] = x0;
+}
+
+void on_exception(struct exception_frame *frame, uint64_t *from_x19)
+{
+    const uint64_t class = READ_SYSREG(esr_el1) >> 26;
+    if (class == EC_STEP) {
+        on_step(frame);
+        emulate_store_exclusive(frame, from_x19);
+        return;
+    }
+    set_vectors(board_vectors);
+    if (class != EC_SVC)
+        abort();
+    pass_system_call_on(frame);
+    set_vectors((uintptr_t)step_vectors);
+}
+
+static long open_file(const char *name)
+{
+    return semihost(SYS_OPEN, (uintptr_t)name, OPEN_WB, strlen(name));
+}
+
+static void start_profiler(void)
+{
+    static char arena[1 << 17];
+    const struct tkp_range code = {__code_start, __code_end};
+    const struct tkp_range stack = {__stack_start, __stack_end};
+    const struct tkp_config config = {.arena = arena,
+                                      .arena_size = sizeof arena,
+                                      .code = &code,
+                                      .code_count = 1,
+                                      .stacks = &stack,
+                                      .stack_count = 1,
+                                      .link = TKP_LINK_BINARY};
+    if (tkp_stop() != TKP_OK || tkp_init(&config) != TKP_OK || tkp_start(TKP_HZ(10000)) != TKP_OK)
+        abort();
+}
+
+int main(void)
+{
+    mask_irq();
+    capture_file = open_file("stepped.tkp");
+    truth_file = open_file("truth.bin");
+    start_profiler();
+    calls[0].return_address = (uintptr_t)__builtin_return_address(0);
+    calls[0].sp = UINT64_MAX;
+    depth = 1;
+
+    board_vectors = READ_SYSREG(vbar_el1);
+    set_vectors((uintptr_t)step_vectors);
+    WRITE_SYSREG(oslar_el1, 0);
+    WRITE_SYSREG(mdscr_el1, MDSCR_SS_KDE);
+    ISB();
+    __asm__ volatile("msr daifclr, #8" : : : "memory");
+    const int status = workload();
+    __asm__ volatile("msr daifset, #8" : : : "memory");
+    set_vectors(board_vectors);
+
+    tkp_stop();
+    write_batch();
+    return status;
+}

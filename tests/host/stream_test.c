@@ -1,0 +1,251 @@
+/* What goes into the real core comes out of the real decoder, under seeded random use. */
+#include "arena.h"
+#include "read/capture.h"
+#include "support/command.h"
+#include "support/fake_target.h"
+
+#define SEEDS 150
+#define FAR_CODE 0xffff000012340000U
+
+struct expected {
+    uint64_t time, weight, pc, lr;
+    unsigned gap, depth;
+    enum tkp_context context;
+    uint64_t frames[TKP_MAX_DEPTH];
+};
+
+static struct trial {
+    GArray *expected[FAKE_CORES];
+    guint matched[FAKE_CORES];
+    uint64_t due[FAKE_CORES], sampled[FAKE_CORES], dropped[FAKE_CORES];
+    uint32_t periods[FAKE_CORES];
+    uintptr_t frames[TKP_MAX_DEPTH + 10];
+    unsigned depth;
+    bool may_skip, ended;
+    uint64_t decoded;
+} trial;
+
+static uintptr_t random_address(void)
+{
+    switch (fake_random(20)) {
+    case 0:
+        return 0x1230; /* in no range */
+    case 1:
+        return FAR_CODE + 4 * (uintptr_t)fake_random(0x4000001); /* its very end included */
+    case 2:
+    case 3:
+        return FAKE_CODE + 4 * fake_random(FAKE_CODE_SIZE / 4);
+    default:
+        return FAKE_CODE + 0x400 * fake_random(6) + 4 * fake_random(4);
+    }
+}
+
+static uint64_t as_decoded(uintptr_t address)
+{
+    return address == 0x1230 ? ADDRESS_UNKNOWN : address;
+}
+
+static void take_sample(void)
+{
+    const unsigned most_popped = fake_random(30) ? 4 : 80;
+    trial.depth -= fake_random(MIN(trial.depth, most_popped) + 1);
+    for (unsigned more = fake_random(fake_random(30) ? 5 : 80);
+         more && trial.depth < COUNT(trial.frames); more--)
+        trial.frames[trial.depth++] = random_address();
+    struct tkp_interrupted interrupted = fake_stack(random_address(), trial.frames, trial.depth);
+    if (trial.depth == 0 || fake_random(2))
+        interrupted.lr = random_address();
+    const unsigned gap = fake_random(4) ? 0 : fake_random(300);
+    interrupted.sp -= 8 * (uintptr_t)gap;
+    interrupted.context = fake_random(20) ? TKP_IN_TASK : TKP_IN_INTERRUPT;
+
+    const uint32_t period = trial.periods[fake.core];
+    const uint64_t slot = fake.deadlines[fake.core] / period;
+    const uint32_t head = tkp_the_arena->cores[fake.core].ring.head;
+    fake_tick(&interrupted, fake_random(fake_random(10) ? period / 64 + 1 : 4 * period));
+    struct expected sample = {
+        .time = fake.now,
+        .weight = fake.deadlines[fake.core] / period - slot,
+        .pc = as_decoded(interrupted.pc),
+        .lr = as_decoded(interrupted.lr),
+        .gap = trial.depth ? MIN(gap, TKP_GAP_FAR) : TKP_GAP_FAR,
+        .depth = MIN(trial.depth, TKP_MAX_DEPTH),
+        .context = interrupted.context,
+    };
+    for (unsigned i = 0; i < sample.depth; i++)
+        sample.frames[i] = as_decoded(trial.frames[trial.depth - sample.depth + i]);
+    trial.due[fake.core] += sample.weight;
+    if (tkp_the_arena->cores[fake.core].ring.head != head)
+        g_array_append_val(trial.expected[fake.core], sample);
+}
+
+static void start_core(void)
+{
+    const uint32_t hz = (const uint32_t[]){100, 1000, 1000, 12500}[fake_random(4)];
+    trial.periods[fake.core] = fake.clock_hz / hz;
+    assert_int_equal(tkp_start(TKP_HZ(hz)), TKP_OK);
+}
+
+/* A core takes what is due first, so that the count of deadlines here is the whole count. */
+static void halt_core(enum tkp_status (*halt)(void))
+{
+    take_sample();
+    assert_int_equal(halt(), TKP_OK);
+    fake.now += fake_random(1000000);
+}
+
+static void act(unsigned drain_odds)
+{
+    if (fake_random(200) == 0) {
+        halt_core(tkp_pause);
+        tkp_resume();
+    } else if (fake_random(500) == 0) {
+        halt_core(tkp_stop);
+        fake_drain(TKP_DRAIN_MIN + fake_random(2000));
+        start_core();
+    } else if (fake_random(1000) == 0) {
+        fake_flush();
+    } else if (fake_random(drain_odds) == 0) {
+        fake_drain(TKP_DRAIN_MIN + fake_random(fake_random(2) ? 100 : 3000));
+    } else {
+        take_sample();
+    }
+}
+
+static void run_target(uint64_t seed)
+{
+    fake_reset(NULL);
+    fake_seed(seed);
+    for (size_t i = 0; i < FAKE_CORES; i++)
+        g_clear_pointer(&trial.expected[i], g_array_unref);
+    trial = (struct trial){0};
+    const uint32_t cores = fake.config.cores = 1 + fake_random(FAKE_CORES);
+    fake.config.arena_size = TKP_ARENA_MIN(cores) + fake_random(fake_random(2) ? 2000 : 500000);
+    fake.config.link = fake_random(2) ? TKP_LINK_TEXT : TKP_LINK_BINARY;
+    fake.config.code_count = 2;
+    fake.code[1] = (struct tkp_range){(void *)FAR_CODE, (void *)(FAR_CODE + 0x10000000)};
+    fake.now = fake_random(2)
+                   ? 5
+                   : ((uint64_t)FAKE_PERIOD << 32) - 10000000; /* the slot's low half wraps */
+    assert_int_equal(tkp_init(&fake.config), TKP_OK);
+
+    for (fake.core = 0; fake.core < FAKE_CORES; fake.core++) {
+        trial.expected[fake.core] = g_array_new(false, false, sizeof(struct expected));
+        if (fake.core < cores)
+            start_core();
+    }
+    const unsigned drain_odds = 2 + fake_random(fake_random(2) ? 10 : 3000);
+    for (int i = 0; i < 3000; i++) {
+        fake.core = fake_random(cores);
+        act(drain_odds);
+    }
+    for (fake.core = 0; fake.core < cores; fake.core++)
+        halt_core(tkp_stop);
+    while (fake_drain(TKP_DRAIN_MIN + fake_random(1000))) {
+    }
+}
+
+static bool is_same(const struct record *record, const struct expected *expected)
+{
+    const struct sample *const sample = &record->sample;
+    const struct position *const at = record->position;
+    const uint64_t error = expected->time - (tkp_deadline(at->schedule, at->slot) + sample->late);
+    return error <= (sample->punctual ? at->schedule.period / 32 : 0) &&
+           sample->weight == expected->weight && sample->pc == expected->pc &&
+           sample->lr == expected->lr && sample->gap == expected->gap &&
+           sample->context == expected->context && sample->depth == expected->depth &&
+           memcmp(sample->frames, expected->frames, sample->depth * sizeof *sample->frames) == 0;
+}
+
+static void check_record(const struct record *record, void *user)
+{
+    (void)user;
+    trial.ended = record->kind == RECORD_END;
+    if (record->kind == RECORD_DROPPED)
+        trial.dropped[record->position->track] += record->count;
+    if (record->kind != RECORD_SAMPLE)
+        return;
+
+    const unsigned core = record->position->track;
+    bool same;
+    do {
+        assert_true(trial.matched[core] < trial.expected[core]->len);
+        same = is_same(
+            record, &g_array_index(trial.expected[core], struct expected, trial.matched[core]++));
+    } while (!same && trial.may_skip);
+    assert_true(same);
+    trial.sampled[core] += record->sample.weight;
+    trial.decoded++;
+}
+
+static struct capture_summary decode(const uint8_t *bytes, size_t size)
+{
+    const char *const path = scratch("stream");
+    assert_true(g_file_set_contents(path, (const char *)bytes, (gssize)size, NULL));
+    memset(trial.matched, 0, sizeof trial.matched);
+    trial.decoded = 0;
+    struct capture_summary summary;
+    capture_read(path, check_record, NULL, &summary, NULL);
+    return summary;
+}
+
+TEST(every_period_arrives_as_its_own_sample_or_is_counted_as_dropped)
+{
+    unsigned runs_with_drops = 0;
+    for (uint64_t seed = 1; seed <= SEEDS; seed++) {
+        run_target(seed);
+        const struct capture_summary summary = decode(fake.wire, fake.sent);
+        assert_int_equal(summary.damaged_packets, 0);
+        assert_int_equal(summary.packet_bytes, fake.sent);
+        assert_true(trial.ended);
+        for (size_t core = 0; core < FAKE_CORES; core++) {
+            assert_int_equal(trial.matched[core], trial.expected[core]->len);
+            assert_int_equal(trial.sampled[core] + trial.dropped[core], trial.due[core]);
+        }
+        runs_with_drops += trial.dropped[0] > 0;
+    }
+    assert_in_range(runs_with_drops, SEEDS / 5, SEEDS * 4 / 5);
+}
+
+TEST(a_damaged_byte_costs_one_segment_at_most_and_invents_nothing)
+{
+    for (uint64_t seed = 1; seed <= 20; seed++) {
+        run_target(seed);
+        decode(fake.wire, fake.sent);
+        const uint64_t all = trial.decoded;
+        trial.may_skip = true;
+        for (int i = 0; i < 20; i++) {
+            const uint32_t at = fake_random((uint32_t)fake.sent);
+            const uint8_t flip = (uint8_t)(1 + fake_random(255));
+            fake.wire[at] ^= flip;
+            const struct capture_summary summary = decode(fake.wire, fake.sent);
+            fake.wire[at] ^= flip;
+            assert_in_range(all - trial.decoded, 0, TKP_SEGMENT_SAMPLES);
+            assert_in_range(summary.damaged_packets,
+                            trial.decoded < all && at >= sizeof TKP_TEXT_TAG, 1);
+        }
+    }
+}
+
+TEST(a_capture_cut_at_either_end_invents_nothing)
+{
+    run_target(7);
+    trial.may_skip = true;
+    uint64_t decoded = 0;
+    for (int i = 0; i < 200; i++) {
+        const uint32_t start = fake_random((uint32_t)fake.sent);
+        decode(fake.wire + start, fake_random((uint32_t)fake.sent - start));
+        decoded += trial.decoded;
+    }
+    assert_true(decoded > 0);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(every_period_arrives_as_its_own_sample_or_is_counted_as_dropped),
+        cmocka_unit_test(a_damaged_byte_costs_one_segment_at_most_and_invents_nothing),
+        cmocka_unit_test(a_capture_cut_at_either_end_invents_nothing),
+    };
+    return cmocka_run_group_tests_name("stream", tests, NULL, NULL);
+}

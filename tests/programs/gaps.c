@@ -1,0 +1,39 @@
+/* Spends 100 ms in each of `before`, a pause, and `after`. With STALL the drain cannot run in the
+ * middle, and sampling goes on. */
+#include <stdint.h>
+
+#include "tickprof/tickprof.h"
+
+static inline __attribute__((always_inline)) void burn_100_ms(void)
+{
+    uint64_t turns = 50000000;
+    __asm__ volatile("1: subs %0, %0, #1; b.ne 1b" : "+r"(turns) : : "cc");
+}
+
+#define PHASE(name)                                                                                \
+    void name(void);                                                                               \
+    __attribute__((noinline)) void name(void)                                                      \
+    {                                                                                              \
+        burn_100_ms();                                                                             \
+        __asm__ volatile("// " #name);                                                             \
+    }
+
+PHASE(before)
+PHASE(between)
+PHASE(after)
+
+int main(void)
+{
+    before();
+#ifdef STALL
+    __asm__ volatile("msr icc_pmr_el1, %0" : : "r"((uint64_t)0x80));
+    between();
+    __asm__ volatile("msr icc_pmr_el1, %0" : : "r"((uint64_t)0xff));
+#else
+    tkp_pause();
+    between();
+    tkp_resume();
+#endif
+    after();
+    return 0;
+}

@@ -1,0 +1,34 @@
+/* Builds a program for the board, runs it in QEMU and reads its profile, all with the commands
+ * that users have. */
+#ifndef FIRMWARE_H
+#define FIRMWARE_H
+
+#include "command.h"
+
+struct firmware {
+    const char *elf, *capture;
+    const char *files; /* "CAPTURE --elf ELF" */
+    int status;
+};
+
+/* `source` is in tests/programs/, and `options` are more words for `make firmware`. */
+struct firmware run_firmware(const char *source, const char *options);
+
+/* What the program itself printed, in a text capture. */
+const char *console_of(const struct firmware *firmware);
+
+json_t *report_of(const char *files);
+char **folded_of(const char *files);
+
+/* A function's row of a report. It must be there. */
+json_t *function_in(const json_t *report, const char *name);
+
+/* Its "self" or "total" in percent of all samples. */
+double share_of(const json_t *report, const char *name, const char *column);
+
+/* The count at the end of a folded line. */
+unsigned count_of(const char *line);
+
+#define DEMO_FILES DEMO "/capture.tkp --elf " DEMO "/firmware.elf"
+
+#endif

@@ -1,0 +1,24 @@
+/* CMocka, with the headers that it needs first. */
+#ifndef TEST_H
+#define TEST_H
+
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include <cmocka.h>
+
+#define TEST(name) static void name(void **state __attribute__((unused)))
+#define TEST_WITH(test, argument)                                                                  \
+    ((struct CMUnitTest){#test " (" argument ")", test, 0, 0, argument})
+#define COUNT(array) (sizeof(array) / sizeof *(array))
+
+#define assert_near(value, expected, margin)                                                       \
+    do {                                                                                           \
+        const double value_ = (double)(value), expected_ = (double)(expected);                     \
+        if (!(value_ >= expected_ - (margin) && value_ <= expected_ + (margin)))                   \
+            fail_msg("%s is %g, not %g within %g", #value, value_, expected_, (double)(margin));   \
+    } while (0)
+
+#endif

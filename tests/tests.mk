@@ -1,0 +1,104 @@
+# make test           unit tests, and firmware in QEMU
+# make test-viewers   the demo's trace in the real viewers
+.PHONY: test run-tests test-programs test-viewers run-viewer-tests
+
+TESTS := $(BUILD)/tests
+TEST_CPPFLAGS = $(HOST_CPPFLAGS) -Itests -Icore -Iboard -DTEST_BUILD='"$(TESTS)"' -DDEMO='"$(DEMO)"' \
+	-DRUNTIME='"$(RUNTIME)"'
+SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
+sanitized = $(call objects,sanitized,$(1))
+programs = $(patsubst tests/%.c,$(TESTS)/$(1)%,$(wildcard $(2)))
+LINK_TEST = $(call SAY,LD) $(CC) $(SANITIZE) $(filter %.o,$^) $(HOST_LIBS) -lcmocka -o $@
+
+HOST_LIBRARY := $(filter-out host/main.c,$(HOST_SOURCES))
+FAKE_TARGET := $(CORE_SOURCES) tests/support/fake_target.c
+COMMANDS := tests/support/command.c tests/support/firmware.c
+
+$(BUILD)/obj/sanitized/%.o: % | host-packages
+	$(call SAY,CC) $(CC) $(WARNINGS) $(TEST_CPPFLAGS) $(SANITIZE) -MMD -MP -c $< -o $@
+
+# ---- On this machine, under ASan and UBSan. So is the command that the end-to-end tests run.
+
+NATIVE_TESTS := $(call programs,,tests/core/*_test.c tests/board/*_test.c tests/host/*_test.c \
+	tests/e2e/*_test.c tests/exact/*_test.c)
+
+$(TESTS)/bin/tickprof: $(call sanitized,$(HOST_SOURCES))
+	$(LINK_TEST)
+
+$(TESTS)/core/%: $(call sanitized,tests/core/%.c $(FAKE_TARGET))
+	$(LINK_TEST)
+
+$(TESTS)/board/link_test: $(call sanitized,tests/board/link_test.c board/link.c)
+	$(LINK_TEST)
+
+$(TESTS)/host/%: $(call sanitized,tests/host/%.c $(FAKE_TARGET) $(HOST_LIBRARY) $(COMMANDS))
+	$(LINK_TEST)
+
+$(TESTS)/%_test: $(call sanitized,tests/%_test.c $(HOST_LIBRARY) $(COMMANDS))
+	$(LINK_TEST)
+
+# ---- The core's tests again, as static musl programs for qemu-aarch64
+
+MUSL_TESTS := $(call programs,musl/,tests/core/*_test.c)
+CMOCKA := $(SYSROOT)/cmocka
+MUSL_COMPILE = $(APP_COMPILE) -isystem $(CMOCKA)/include -D_UINTPTR_T_DEFINED
+
+# Debian's own build of it is for glibc.
+$(CMOCKA):
+	@toolchain/unpack source cmocka $@
+
+$(BUILD)/obj/musl/cmocka.o: | $(CMOCKA) $(MUSL)
+	$(call SAY,CC) $(MUSL_COMPILE) -w -DHAVE_SIGNAL_H -DHAVE_STRINGS_H -DHAVE_INTTYPES_H \
+		-DHAVE_MALLOC_H -DHAVE_SIGLONGJMP -DHAVE_STRSIGNAL -c $(CMOCKA)/src/cmocka.c -o $@
+
+$(BUILD)/obj/musl/%.o: % | $(CMOCKA) $(MUSL)
+	$(call SAY,CC) $(MUSL_COMPILE) $(WARNINGS) -D_GNU_SOURCE -Itests -Icore -MMD -MP -c $< -o $@
+
+# They link the very library that firmware gets; the fake port keeps the real one out.
+$(TESTS)/musl/core/%: $(call objects,musl,tests/core/%.c tests/support/fake_target.c cmocka) $(RUNTIME)
+	$(call SAY,LD) $(CROSS)gcc $(MUSL_LDFLAGS) $(MUSL_LIB)/crt1.o $^ $(MUSL_LIBS) -o $@
+
+# ---- Single-stepped runs, for the test of exact stacks. A build is named COMPILER-FLAG...
+
+EXACT_BUILDS := gcc-O0 gcc-O2 gcc-Os clang-O0 clang-O2 clang-Os gcc-O1-fomit
+STEPPER := $(call objects,$(BOARD),tests/exact/stepper.c tests/exact/step_vectors.S)
+exact_cc = $(if $(filter gcc-%,$*),$(CROSS)gcc,clang)
+exact_flags = $(filter -O%,$(subst -, -,$*)) $(if $(filter %-fomit,$*),-fomit-frame-pointer) \
+	-isystem $(DUKTAPE)
+
+$(TESTS)/exact/%/duktape.o: APP_CC = $(exact_cc)
+$(TESTS)/exact/%/duktape.o: $(DUKTAPE)/duktape.c | $(MUSL)
+	$(call SAY,CC) $(APP_COMPILE) $(exact_flags) -c $< -o $@
+
+$(TESTS)/exact/%/firmware.elf: tests/exact/workload.c $(TESTS)/exact/%/duktape.o $(STEPPER) $(FIRMWARE_PARTS)
+	$(call SAY,LD) $(MAKE) link-firmware SRC="$(filter-out $(FIRMWARE_PARTS),$^)" OUT=$(@D) \
+		APP_CC=$(exact_cc) APP_CFLAGS="$(exact_flags)"
+
+$(TESTS)/exact/%/truth.bin: $(TESTS)/exact/%/firmware.elf
+	$(call SAY,STEP) cd $(@D) && timeout 120 "$(CURDIR)/qemu/run" firmware.elf >console.txt
+
+# ---- Goals
+
+test-programs: $(TESTS)/bin/tickprof $(NATIVE_TESTS) $(MUSL_TESTS)
+
+test:
+	@toolchain/packages host target demo test
+	@$(CONTINUE) run-tests
+
+run-tests: test-programs $(EXACT_BUILDS:%=$(TESTS)/exact/%/truth.bin) $(DEMO)/capture.tkp
+	@tests/run $(TESTS)/counts $(NATIVE_TESTS) $(MUSL_TESTS)
+
+# Node finds its modules beside the script, so both go into the build folder.
+$(TESTS)/viewers/node_modules: tests/viewers/package.json
+	$(call SAY,NPM) cp $< $(@D) && cd $(@D) && npm install --silent --no-audit --no-fund && touch $(@F)
+
+$(TESTS)/viewers/%.mjs: tests/viewers/%.mjs
+	$(call SAY,COPY) cp $< $@
+
+test-viewers:
+	@toolchain/packages host target demo test viewers
+	@$(CONTINUE) run-viewer-tests
+
+run-viewer-tests: $(addprefix $(TESTS)/,viewers/viewers_test viewers/node_modules bin/tickprof) \
+		$(patsubst tests/%,$(TESTS)/%,$(wildcard tests/viewers/*.mjs)) $(DEMO)/capture.tkp
+	@tests/run $(TESTS)/viewer-counts $<
