@@ -1,4 +1,4 @@
-# make            the tickprof command and the runtime library; installs nothing
+# make            the tickprof command and its libraries; installs nothing
 # make setup      installs the Debian packages that those need
 # make demo       profiles Duktape on bare metal in QEMU
 # make firmware   SRC="a.c b.S" OUT=DIR; docs/guide.md lists the options
@@ -20,10 +20,12 @@ objects = $(patsubst %,$(BUILD)/obj/$(1)/%.o,$(2))
 
 TICKPROF := $(BUILD)/bin/tickprof
 RUNTIME := $(BUILD)/lib/aarch64/libtickprof.a
+LINUX_LIBRARY := $(BUILD)/lib/libtickprof.a
+PRELOAD := $(BUILD)/lib/libtickprof-preload.so
 HAVE_TARGET_CC := $(shell command -v $(TARGET_CC))
 
-all: $(TICKPROF) $(if $(HAVE_TARGET_CC),$(RUNTIME))
-	@$(if $(HAVE_TARGET_CC),,echo "The runtime library needs $(TARGET_CC): run 'make setup'." >&2)
+all: $(TICKPROF) $(LINUX_LIBRARY) $(PRELOAD) $(if $(HAVE_TARGET_CC),$(RUNTIME))
+	@$(if $(HAVE_TARGET_CC),,echo "The library for boards needs $(TARGET_CC): run 'make setup'." >&2)
 
 setup:
 	@toolchain/packages host target
@@ -58,6 +60,31 @@ $(BUILD)/obj/aarch64/%.o: %
 $(RUNTIME): $(call objects,aarch64,$(RUNTIME_SOURCES))
 	$(call SAY,AR) rm -f $@ && $(CROSS)ar rcs $@ $^
 
+# ---- The runtime on Linux
+
+linux_sources = $(filter-out %/init.c %/control.c %/sample.c,$(CORE_SOURCES)) \
+	$(wildcard arch/linux/*.c) arch/linux/$(1)/machine.c
+PRELOAD_SOURCES := $(wildcard arch/linux/preload/*.c)
+HOST_CPU := $(shell $(CC) -dumpmachine | cut -d- -f1)
+
+# $(call linux_library,NAME,FILE,CPU,COMPILER,PREREQUISITES)
+define linux_library
+$(BUILD)/obj/$(1)/%.o: % | $(5)
+	$$(call SAY,CC) $(4) $(WARNINGS) $(LINUX_FLAGS) -MMD -MP -c $$< -o $$@
+$(2): $(call objects,$(1),$(call linux_sources,$(3)))
+	$$(call SAY,AR) rm -f $$@ && $(AR) rcs $$@ $$^
+endef
+linux_library_for = $(BUILD)/lib/$(1)/libtickprof.a
+cross_library = $(call linux_library,$(1),$(call linux_library_for,$(1)),$(firstword $(subst -, ,$(1))),$(2),$(3))
+
+$(eval $(call linux_library,linux,$(LINUX_LIBRARY),$(HOST_CPU),$(CC)))
+$(eval $(call cross_library,$(HOST_CPU)-linux-musl,musl-gcc))
+$(eval $(call cross_library,aarch64-linux-gnu,$(CROSS)gcc))
+$(eval $(call cross_library,aarch64-linux-musl,$(CROSS)gcc $$(call musl_headers,$(CROSS)gcc),$(MUSL)))
+
+$(PRELOAD): $(call objects,linux,$(call linux_sources,$(HOST_CPU)) $(PRELOAD_SOURCES)) arch/linux/preload/exports.map
+	$(call SAY,LD) $(CC) -shared -Wl,-z,now,--version-script=$(filter %.map,$^) $(filter %.o,$^) -pthread -ldl -o $@
+
 # ---- The board
 
 BOARD := qemu-virt
@@ -65,14 +92,18 @@ BOARDS := $(patsubst board/%/board.mk,%,$(wildcard board/*/board.mk))
 ifeq ($(filter $(BOARD),$(BOARDS)),)
 $(error No board is named '$(BOARD)'; BOARD can be: $(BOARDS))
 endif
-include board/$(BOARD)/board.mk
 
-BOARD_SOURCES := $(filter-out %/settings.c %.ld.S,$(wildcard board/*.[cS] board/libc/*.c)) \
-	$(BOARD_DRIVERS:%=board/drivers/%.c)
 BOARD_CPPFLAGS = -Iboard -Iboard/$(BOARD) -Iarch/aarch64 $(call musl_headers,$(TARGET_CC))
 BOARD_OBJECT := $(BUILD)/lib/$(BOARD)/board.o
 BOARD_SCRIPT := $(BUILD)/lib/$(BOARD)/firmware.ld
-FIRMWARE_PARTS := $(BOARD_OBJECT) $(BOARD_SCRIPT) $(RUNTIME)
+
+# What a board without an operating system takes. Its board.mk adds drivers, or sets others.
+BOARD_SOURCES := $(filter-out %/settings.c %.ld.S,$(wildcard board/*.[cS] board/libc/*.c))
+BOARD_RUNTIME := $(RUNTIME)
+BOARD_LDFLAGS := -T $(BOARD_SCRIPT)
+BOARD_HZ_MAX := 100000
+include board/$(BOARD)/board.mk
+FIRMWARE_PARTS := $(BOARD_OBJECT) $(filter $(BOARD_SCRIPT),$(BOARD_LDFLAGS)) $(BOARD_RUNTIME)
 
 $(MUSL):
 	@toolchain/unpack arm64 musl-dev $@
@@ -96,7 +127,7 @@ ARENA := 65536
 APP_CC := $(CROSS)gcc
 APP_COMPILE = $(call arm64,$(APP_CC)) $(call musl_headers,$(APP_CC)) -Iinclude \
 	-O2 -g -fno-omit-frame-pointer -fno-pie -mno-outline-atomics
-export SRC OUT HZ LINK BAUD ARENA
+export SRC OUT HZ LINK BAUD ARENA BOARD_HZ_MAX
 
 firmware:
 	@toolchain/check-options
@@ -106,12 +137,12 @@ firmware:
 # Always built anew, since the options are part of it, and moved into place only when whole.
 link-firmware: $(FIRMWARE_PARTS)
 	@mkdir -p -- "$$OUT" && new=$$(mktemp -d "$$OUT/new.XXXXXX") && trap 'rm -rf "$$new"' EXIT && \
-	$(TARGET_COMPILE) -DBOARD_HZ=$(HZ) -DBOARD_BAUD=$(BAUD) -DBOARD_ARENA=$(ARENA) \
+	$(TARGET_COMPILE) -DBOARD_NAME='"$(BOARD)"' -DBOARD_HZ=$(HZ) -DBOARD_BAUD=$(BAUD) -DBOARD_ARENA=$(ARENA) \
 		-DBOARD_BINARY=$(if $(filter binary,$(LINK)),1,0) -c board/settings.c -o "$$new/settings.o" && \
 	$(APP_COMPILE) $(APP_CFLAGS) $(SRC) -x none "$$new/settings.o" $(BOARD_OBJECT) $(MUSL_LDFLAGS) \
-		-T $(BOARD_SCRIPT) -Wl,--build-id=sha1 $(APP_LIBS) $(RUNTIME) $(MUSL_LIBS) \
+		$(BOARD_LDFLAGS) -Wl,--build-id=sha1 $(APP_LIBS) $(BOARD_RUNTIME) $(MUSL_LIBS) \
 		-o "$$new/firmware.elf" && \
-	$(CROSS)objcopy -O binary "$$new/firmware.elf" "$$new/firmware.bin" && \
+	$(if $(filter -T,$(BOARD_LDFLAGS)),$(CROSS)objcopy -O binary "$$new/firmware.elf" "$$new/firmware.bin" &&) \
 	mv "$$new"/firmware.* "$$OUT/"
 
 # ---- The demo

@@ -4,6 +4,9 @@
 
 _Static_assert(BOARD_ARENA >= TKP_ARENA_MIN(1), "ARENA is too small: see docs/guide.md");
 
+/* qemu/run looks for this. */
+__asm__(".ident \"tickprof board " BOARD_NAME "\"");
+
 static uint8_t arena[BOARD_ARENA];
 
 const struct board_settings board_settings = {

@@ -18,9 +18,15 @@ _Static_assert(TKP_MAX_CODE_RANGES <= TKP_FORMAT_MAX_RANGES, "see config.h");
 /* For code that does not run for each sample, which is then compiled for size. */
 #define TKP_COLD __attribute__((cold, noinline))
 
+#if TKP_HOSTED
+typedef uint64_t tkp_address;
+#else
 /* The low half of an address. It tells the ranges of code apart, takes half the room, and leaves
  * out any pointer authentication code, all at no cost to the interrupt. */
 typedef uint32_t tkp_address;
+#define TKP_MARKS 0       /* how many offsets are marks */
+#define TKP_STEP_HOSTED 0 /* bytes that hosted.h may add to a step of the encoder */
+#endif
 
 /* One sample in a ring. It stands alone: no earlier record is needed to read it. */
 struct tkp_record {
@@ -84,7 +90,8 @@ struct tkp_core {
 
 /* The most that one step of the encoder adds: a header, two records of numbers, and a sample in
  * which every offset takes its longest code. */
-#define TKP_STEP_MAX (64 + 19 * TKP_MAX_CODE_RANGES + 96 + 6 * (TKP_MAX_DEPTH + 2))
+#define TKP_STEP_MAX                                                                               \
+    (64 + 19 * TKP_MAX_CODE_RANGES + 96 + 6 * (TKP_MAX_DEPTH + 2) + TKP_STEP_HOSTED)
 
 enum tkp_ending {
     TKP_ENDING_NOT_BEGUN,
@@ -148,6 +155,21 @@ static inline struct tkp_core *tkp_core_at(struct tkp_arena *arena, uint32_t num
     struct tkp_core *core = &arena->cores[number];
     __asm__("" : "+r"(core)); /* or gcc works the address out again for each member */
     return core;
+}
+
+static inline uint32_t tkp_arena_header_size(uint32_t cores)
+{
+    return (uint32_t)(sizeof(struct tkp_arena) + cores * sizeof(struct tkp_core));
+}
+
+/* Gives core `number` its even share of an arena of `size` bytes. */
+static inline void tkp_ring_place(struct tkp_ring *ring, uint32_t size, uint32_t cores,
+                                  uint32_t number)
+{
+    const uint32_t header = tkp_arena_header_size(cores);
+    const uint32_t share = (size - header) / cores & -(uint32_t)sizeof(tkp_address);
+    ring->start = header + number * share;
+    ring->size = share - (uint32_t)TKP_RECORD_MAX;
 }
 
 static inline struct tkp_record *tkp_ring_record(struct tkp_arena *arena,

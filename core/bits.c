@@ -13,3 +13,30 @@ void tkp_put_bits(struct tkp_stream *stream, uint64_t value, uint32_t size)
     stream->bit_count = count;
     stream->size = end;
 }
+
+void tkp_put_golomb(struct tkp_stream *stream, uint32_t value, uint32_t order)
+{
+    put(stream, golomb(value, order));
+}
+
+void tkp_put_kind(struct tkp_stream *stream, enum tkp_record_kind kind)
+{
+    tkp_put_golomb(stream, kind, TKP_ORDER_KIND);
+}
+
+void tkp_put_number(struct tkp_stream *stream, uint64_t value)
+{
+    const uint32_t length = tkp_bit_length(value);
+    const uint32_t low = length < 32 ? length : 32;
+    put(stream, fixed(length, TKP_LENGTH_BITS));
+    /* NOLINTNEXTLINE(*UndefinedBinaryOperatorResult): it forgets that the argument was widened */
+    put(stream, fixed(value >> 32, length - low));
+    put(stream, fixed(value & UINT32_MAX, low));
+}
+
+void tkp_put_bytes(struct tkp_stream *stream, const void *bytes, size_t size)
+{
+    tkp_put_number(stream, size);
+    for (size_t i = 0; i < size; i++)
+        put(stream, fixed(((const uint8_t *)bytes)[i], 8));
+}

@@ -34,4 +34,11 @@ static inline void put(struct tkp_stream *stream, struct tkp_code code)
     tkp_put_bits(stream, code.value, code.size);
 }
 
+TKP_COLD void tkp_put_golomb(struct tkp_stream *stream, uint32_t value, uint32_t order);
+TKP_COLD void tkp_put_kind(struct tkp_stream *stream, enum tkp_record_kind kind);
+TKP_COLD void tkp_put_number(struct tkp_stream *stream, uint64_t value);
+
+/* Their number, then the bytes. */
+TKP_COLD void tkp_put_bytes(struct tkp_stream *stream, const void *bytes, size_t size);
+
 #endif

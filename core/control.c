@@ -1,27 +1,10 @@
 /* Starts, stops, pauses and resumes the calling core. */
-#include "arena.h"
+#include "commands.h"
 #include "tickprof/port.h"
 
 /* With fewer ticks in a period there are too few places for the jitter to choose from. At the other
  * end, two periods must fit the 32 bits of a record's lateness. */
 #define PERIOD_MIN 8
-
-enum command {
-    START,
-    STOP,
-    PAUSE,
-    RESUME,
-};
-
-static const struct {
-    uint8_t status[3]; /* by the core's state: stopped, running, paused */
-    uint8_t next_state;
-} commands[] = {
-    [START] = {{TKP_OK, TKP_ERROR_ALREADY_STARTED, TKP_ERROR_ALREADY_STARTED}, TKP_CORE_RUNNING},
-    [STOP] = {{TKP_ERROR_NOT_STARTED, TKP_OK, TKP_OK}, TKP_CORE_STOPPED},
-    [PAUSE] = {{TKP_ERROR_NOT_STARTED, TKP_OK, TKP_ERROR_ALREADY_PAUSED}, TKP_CORE_PAUSED},
-    [RESUME] = {{TKP_ERROR_NOT_STARTED, TKP_ERROR_NOT_PAUSED, TKP_OK}, TKP_CORE_RUNNING},
-};
 
 static enum tkp_status apply(enum command command, uint32_t interval_ns)
 {
@@ -70,22 +53,4 @@ TKP_COLD static enum tkp_status apply_masked(enum command command, uint32_t inte
     return status;
 }
 
-enum tkp_status tkp_start(uint32_t interval_ns)
-{
-    return apply_masked(START, interval_ns);
-}
-
-enum tkp_status tkp_stop(void)
-{
-    return apply_masked(STOP, 0);
-}
-
-enum tkp_status tkp_pause(void)
-{
-    return apply_masked(PAUSE, 0);
-}
-
-enum tkp_status tkp_resume(void)
-{
-    return apply_masked(RESUME, 0);
-}
+DEFINE_COMMANDS(apply_masked)

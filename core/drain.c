@@ -4,6 +4,7 @@
  * up to there. So a busy core cannot starve another, and a call ends even while samples pour in. */
 #include "arena.h"
 #include "encode.h"
+#include "hosted.h"
 #include "packet.h"
 #include "tickprof/port.h"
 
@@ -61,18 +62,23 @@ static void need_segment(struct tkp_arena *arena)
         begin_segment(arena);
 }
 
+/* Another core's samples may be older than the segment's first, so this looks both ways. */
+static bool segment_is_full(const struct tkp_stream *stream, uint64_t ns)
+{
+    return stream->segment_samples && (stream->segment_samples == TKP_SEGMENT_SAMPLES ||
+                                       ns - stream->segment_ns + SEGMENT_NS >= 2 * SEGMENT_NS);
+}
+
 static void take_sample(struct tkp_arena *arena, struct tkp_core *core, uint32_t tail)
 {
     struct tkp_ring *const ring = &core->ring;
     struct tkp_stream *const stream = &arena->stream;
-    const struct tkp_record *const record = tkp_ring_record(arena, ring, tail);
+    struct tkp_record *const record = tkp_ring_record(arena, ring, tail);
     const uint64_t slot = tkp_record_slot(record);
     const uint64_t ns = slot * record->interval_ns;
 
-    /* Another core's samples may be older than the segment's first, so this looks both ways. */
-    if (stream->in_segment && stream->segment_samples &&
-        (stream->segment_samples == TKP_SEGMENT_SAMPLES ||
-         ns - stream->segment_ns + SEGMENT_NS >= 2 * SEGMENT_NS)) {
+    const bool code_changed = TKP_HOSTED && tkp_hosted_prepare(arena, record);
+    if (stream->in_segment && (code_changed || segment_is_full(stream, ns))) {
         end_segment(stream);
         return;
     }
@@ -95,6 +101,8 @@ static void step_core(struct tkp_arena *arena)
     struct tkp_stream *const stream = &arena->stream;
     struct tkp_core *const core = tkp_core_at(arena, stream->turn);
     const uint32_t tail = atomic_load_explicit(&core->ring.tail, memory_order_relaxed);
+    if (TKP_HOSTED && tkp_hosted_thread_changed(stream->turn))
+        tkp_encode_forget_track(arena, stream->turn);
     if (tail != core->track.round_head) {
         stream->ending = TKP_ENDING_NOT_BEGUN;
         take_sample(arena, core, tail);

@@ -1,51 +1,30 @@
 #include "encode.h"
 
 #include "bits.h"
+#include "hosted.h"
 #include "stack.h"
-
-#define NO_TRACK UINT32_MAX
-
-TKP_COLD static void put_golomb(struct tkp_stream *stream, uint32_t value, uint32_t order)
-{
-    put(stream, golomb(value, order));
-}
-
-TKP_COLD static void put_kind(struct tkp_stream *stream, enum tkp_record_kind kind)
-{
-    put_golomb(stream, kind, TKP_ORDER_KIND);
-}
-
-TKP_COLD static void put_number(struct tkp_stream *stream, uint64_t value)
-{
-    const uint32_t length = tkp_bit_length(value);
-    const uint32_t low = length < 32 ? length : 32;
-    put(stream, fixed(length, TKP_LENGTH_BITS));
-    /* NOLINTNEXTLINE(*UndefinedBinaryOperatorResult): it forgets that the argument was widened */
-    put(stream, fixed(value >> 32, length - low));
-    put(stream, fixed(value & UINT32_MAX, low));
-}
 
 void tkp_encode_header(struct tkp_arena *arena)
 {
     struct tkp_stream *const stream = &arena->stream;
     tkp_model_reset(&stream->model);
-    stream->track = NO_TRACK;
+    stream->track = TKP_NO_TRACK;
 
     put(stream, fixed(arena->recording, 32));
-    put_number(stream, ++stream->segment);
-    put_number(stream, arena->clock_hz);
-    put_number(stream, arena->build_id_size);
-    for (uint32_t i = 0; i < arena->build_id_size; i++)
-        put(stream, fixed(arena->build_id[i], 8));
+    tkp_put_number(stream, ++stream->segment);
+    tkp_put_number(stream, arena->clock_hz);
+    tkp_put_bytes(stream, arena->build_id, arena->build_id_size);
     if (arena->build_id_size == 0)
         put(stream, fixed(arena->code_crc, 32));
-    put_number(stream, arena->anchor);
-    put_number(stream, TKP_CODE_SHIFT);
-    put_number(stream, arena->code_count);
+    tkp_put_number(stream, arena->anchor);
+    tkp_put_number(stream, TKP_CODE_SHIFT);
+    tkp_put_number(stream, arena->code_count);
     for (uint32_t i = 0; i < arena->code_count; i++) {
-        put_number(stream, arena->code[i].start);
-        put_number(stream, arena->code[i].size);
+        tkp_put_number(stream, arena->code[i].start);
+        tkp_put_number(stream, arena->code[i].size);
     }
+    if (TKP_HOSTED)
+        tkp_hosted_describe_process(arena);
 }
 
 void tkp_encode_track(struct tkp_arena *arena, uint32_t number)
@@ -56,16 +35,18 @@ void tkp_encode_track(struct tkp_arena *arena, uint32_t number)
     if (described && stream->track == number)
         return;
     stream->track = number;
-    put_kind(stream, described ? TKP_RECORD_SWITCH : TKP_RECORD_TRACK);
-    put_number(stream, number);
+    tkp_put_kind(stream, described ? TKP_RECORD_SWITCH : TKP_RECORD_TRACK);
+    tkp_put_number(stream, number);
     if (described)
         return;
 
-    put_number(stream, track->interval_ns);
-    put_number(stream, track->slot);
-    put_number(stream, track->sampled);
-    put_number(stream, track->dropped);
-    put_number(stream, track->cost);
+    tkp_put_number(stream, track->interval_ns);
+    tkp_put_number(stream, track->slot);
+    tkp_put_number(stream, track->sampled);
+    tkp_put_number(stream, track->dropped);
+    tkp_put_number(stream, track->cost);
+    if (TKP_HOSTED)
+        tkp_hosted_describe_thread(arena, number);
     track->segment = stream->segment;
     track->flags = 0;
     track->length = 0;
@@ -75,8 +56,8 @@ void tkp_encode_dropped(struct tkp_arena *arena, uint32_t number, uint64_t total
 {
     struct tkp_track *const track = &tkp_core_at(arena, number)->track;
     tkp_encode_track(arena, number);
-    put_kind(&arena->stream, TKP_RECORD_DROPPED);
-    put_number(&arena->stream, total - track->dropped);
+    tkp_put_kind(&arena->stream, TKP_RECORD_DROPPED);
+    tkp_put_number(&arena->stream, total - track->dropped);
     track->slot += total - track->dropped;
     track->dropped = total;
 }
@@ -99,8 +80,8 @@ TKP_COLD static void catch_up(struct tkp_arena *arena, uint32_t number,
     }
     tkp_encode_track(arena, number);
     if (slot != track->slot) {
-        put_kind(&arena->stream, TKP_RECORD_PAUSED);
-        put_number(&arena->stream, slot - track->slot);
+        tkp_put_kind(&arena->stream, TKP_RECORD_PAUSED);
+        tkp_put_number(&arena->stream, slot - track->slot);
         track->slot = slot;
     }
 }
@@ -117,14 +98,14 @@ void tkp_encode_sample(struct tkp_arena *arena, uint32_t number, const struct tk
         record->weight == 1 && record->late <= track->period >> TKP_PUNCTUAL_SHIFT;
     uint8_t *const last_gap = tkp_model_gap(&stream->model, tkp_locate(arena, record->pc));
     if (!punctual || record->flags != track->flags) {
-        put_kind(stream, TKP_RECORD_SAMPLE_FULL);
+        tkp_put_kind(stream, TKP_RECORD_SAMPLE_FULL);
         put(stream, fixed(record->flags, TKP_FLAG_BITS));
-        put_number(stream, record->weight);
-        put_number(stream, punctual ? 0 : record->late);
-        put_golomb(stream, record->gap, TKP_ORDER_GAP);
+        tkp_put_number(stream, record->weight);
+        tkp_put_number(stream, punctual ? 0 : record->late);
+        tkp_put_golomb(stream, record->gap, TKP_ORDER_GAP);
     } else if (record->gap != *last_gap) {
-        put_kind(stream, TKP_RECORD_SAMPLE_GAP);
-        put_golomb(stream, record->gap, TKP_ORDER_GAP);
+        tkp_put_kind(stream, TKP_RECORD_SAMPLE_GAP);
+        tkp_put_golomb(stream, record->gap, TKP_ORDER_GAP);
     } else {
         put(stream, golomb(TKP_RECORD_SAMPLE, TKP_ORDER_KIND));
     }
@@ -139,11 +120,11 @@ void tkp_encode_sample(struct tkp_arena *arena, uint32_t number, const struct tk
 
 void tkp_encode_end(struct tkp_stream *stream)
 {
-    put_kind(stream, TKP_RECORD_END);
+    tkp_put_kind(stream, TKP_RECORD_END);
 }
 
 void tkp_encode_pad(struct tkp_stream *stream)
 {
-    put_kind(stream, TKP_RECORD_PAD);
+    tkp_put_kind(stream, TKP_RECORD_PAD);
     put(stream, fixed(0, -stream->bit_count % 8));
 }

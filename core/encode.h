@@ -10,6 +10,15 @@ TKP_COLD void tkp_encode_header(struct tkp_arena *arena);
 /* Makes `number` the current track, and describes it if this segment has not. */
 TKP_COLD void tkp_encode_track(struct tkp_arena *arena, uint32_t number);
 
+#define TKP_NO_TRACK UINT32_MAX
+
+/* Has the track described again before its next record. */
+static inline void tkp_encode_forget_track(struct tkp_arena *arena, uint32_t number)
+{
+    arena->cores[number].track.segment = 0;
+    arena->stream.track = TKP_NO_TRACK;
+}
+
 /* Brings the track's count of dropped periods up to `total`. */
 TKP_COLD void tkp_encode_dropped(struct tkp_arena *arena, uint32_t number, uint64_t total);
 

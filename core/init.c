@@ -2,6 +2,7 @@
 #include "arena.h"
 #include "packet.h"
 #include "tickprof/port.h"
+#include "walk.h"
 
 /* Two whole records and the slack. With less, a ring that holds one record could take no other. */
 #define RING_MIN (3 * TKP_RECORD_MAX + sizeof(uint32_t))
@@ -93,13 +94,10 @@ static void describe_program(struct tkp_arena *arena, const struct tkp_config *c
         arena->code[i].size = range_size(&config->code[i]);
     }
 
-    /* Each ends at the last aligned address where a whole frame record fits. */
     arena->stack_count = (uint32_t)config->stack_count;
-    for (size_t i = 0; i < config->stack_count; i++) {
-        const uintptr_t last = ((uintptr_t)config->stacks[i].end & ~(uintptr_t)7) - 16;
-        arena->stacks[i].start = (uintptr_t)config->stacks[i].start;
-        arena->stacks[i].size = last - arena->stacks[i].start;
-    }
+    for (size_t i = 0; i < config->stack_count; i++)
+        arena->stacks[i] =
+            walkable((uintptr_t)config->stacks[i].start, (uintptr_t)config->stacks[i].end);
 
     arena->build_id_size = (uint32_t)config->build_id_size;
     for (size_t i = 0; i < config->build_id_size; i++)
@@ -110,16 +108,12 @@ static void describe_program(struct tkp_arena *arena, const struct tkp_config *c
 
 static void lay_out(struct tkp_arena *arena, uint32_t size, uint32_t cores)
 {
-    const uint32_t header = (uint32_t)(sizeof *arena + cores * sizeof *arena->cores);
     volatile uint8_t *const bytes = (volatile uint8_t *)arena; /* so that it is no call of memset */
-    for (uint32_t i = 0; i < header; i++)
+    for (uint32_t i = 0; i < tkp_arena_header_size(cores); i++)
         bytes[i] = 0;
-
-    const uint32_t share = (size - header) / cores & ~3U;
     for (uint32_t i = 0; i < cores; i++) {
         arena->cores[i].deadline = UINT64_MAX;
-        arena->cores[i].ring.start = header + i * share;
-        arena->cores[i].ring.size = share - (uint32_t)TKP_RECORD_MAX;
+        tkp_ring_place(&arena->cores[i].ring, size, cores, i);
     }
     arena->core_count = cores;
     arena->stream.turn = cores;

@@ -1,5 +1,6 @@
 /* The sampling interrupt's work: set the next deadline, and put one record in this core's ring. */
 #include "arena.h"
+#include "record.h"
 #include "tickprof/port.h"
 #include "walk.h"
 
@@ -8,14 +9,6 @@ void tkp_core_aim(struct tkp_core *core, uint64_t now)
     core->slot = now / core->schedule.period;
     while ((core->deadline = tkp_deadline(core->schedule, core->slot)) <= now) /* at most once */
         core->slot++;
-}
-
-/* Whether the largest record fits at `head` and leaves the ring looking other than empty. */
-static inline bool has_room(const struct tkp_ring *ring, uint32_t head)
-{
-    /* Pairs with the drain's release: it has finished reading what is about to be overwritten. */
-    const uint32_t tail = atomic_load_explicit(&ring->tail, memory_order_acquire);
-    return tail - head + (tail <= head ? ring->size : 0) > TKP_RECORD_MAX;
 }
 
 static inline void take_sample(struct tkp_arena *arena, struct tkp_core *core,
@@ -32,35 +25,18 @@ static inline void take_sample(struct tkp_arena *arena, struct tkp_core *core,
         weight = core->slot - slot;
         late = late < UINT32_MAX ? late : UINT32_MAX;
     }
-    const uint32_t head = atomic_load_explicit(&core->ring.head, memory_order_relaxed);
-    if (weight > UINT32_MAX || !has_room(&core->ring, head)) {
-        tkp_core_drop(core, weight);
-        return;
-    }
 
-    struct tkp_record *const record = tkp_ring_record(arena, &core->ring, head);
-    record->kind = TKP_RECORD_SAMPLE;
-    record->flags = 0;
-    record->gap = TKP_GAP_FAR;
-    record->depth = 0;
-    record->slot_low = (uint32_t)slot;
-    record->slot_high = (uint32_t)(slot >> 32);
-    record->late = (uint32_t)late;
-    record->weight = (uint32_t)weight;
-    record->interval_ns = core->interval_ns;
-    record->dropped = (uint32_t)atomic_load_explicit(&core->dropped, memory_order_relaxed);
+    struct tkp_record *const record = record_begin(arena, core, slot, (uint32_t)late, weight);
+    if (!record)
+        return;
     record->pc = (tkp_address)interrupted->pc;
     record->lr = (tkp_address)interrupted->lr;
     const uint32_t context = interrupted->context;
-    const enum tkp_walk_end end = context == TKP_IN_PROFILER
-                                      ? TKP_WALK_COMPLETE
-                                      : walk(arena, record, interrupted->fp, interrupted->sp);
-    record->flags = (uint8_t)(context << TKP_CONTEXT_SHIFT | end);
-    const uint32_t next = tkp_ring_next(&core->ring, head, record->depth);
-    record->cost = (uint32_t)(tkp_port_now() - now);
-
-    /* Pairs with the drain's acquire: it sees the whole record or none of it. */
-    atomic_store_explicit(&core->ring.head, next, memory_order_release);
+    record_flags(record, context,
+                 context == TKP_IN_PROFILER ? TKP_WALK_COMPLETE
+                                            : walk(arena->stacks, arena->stack_count, record,
+                                                   interrupted->fp, interrupted->sp));
+    record_commit(core, record, tkp_port_now() - now);
 }
 
 void tkp_sample(const struct tkp_interrupted *interrupted)

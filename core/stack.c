@@ -9,9 +9,9 @@ uint32_t tkp_locate_anywhere(const struct tkp_arena *arena, tkp_address address)
     for (uint32_t i = 0; i < arena->code_count; i++) {
         const tkp_address offset = address - (tkp_address)arena->code[i].start;
         if (offset < arena->code[i].size)
-            return base + offset;
+            return base + (uint32_t)offset;
         if (offset == arena->code[i].size) /* unless another range starts here */
-            found = base + offset;
+            found = base + (uint32_t)offset;
         base += (uint32_t)tkp_range_span(arena->code[i].size);
     }
     return found;
@@ -23,6 +23,13 @@ struct choice {
     uint32_t place; /* of the entry that was matched, if any */
 };
 
+/* A mark says nothing of what follows it, so it is no parent. */
+static inline bool is_mark(uint32_t offset)
+{
+    const uint32_t marks = TKP_MARKS;
+    return offset < marks;
+}
+
 /* Signed distances as 0, -1, 1, -2, ... Offsets have 31 bits, so none is lost. */
 static inline uint32_t distance(uint32_t from, uint32_t to)
 {
@@ -30,20 +37,34 @@ static inline uint32_t distance(uint32_t from, uint32_t to)
     return difference << 1 ^ -(difference >> 31);
 }
 
+/* Where there are marks, the program's own range follows them, and has the shortest code. */
+static inline struct tkp_code whole(const struct tkp_arena *arena, uint32_t offset)
+{
+    const struct tkp_code anywhere =
+        fixed(offset, tkp_bit_length(arena->code_span >> TKP_CODE_SHIFT));
+    if (!TKP_MARKS)
+        return anywhere;
+    const struct tkp_extent *const program = &arena->code[TKP_MARKS != 0];
+    const uint32_t in_program = offset - (uint32_t)tkp_range_span(TKP_MARKS);
+    if (in_program <= program->size)
+        return join(fixed(1, 1), fixed(in_program, tkp_bit_length(program->size)));
+    return join(fixed(is_mark(offset), 2),
+                is_mark(offset) ? golomb(offset, TKP_ORDER_MARK) : anywhere);
+}
+
 /* The shortest code for an offset that is a pc, or that the parent's list does not hold. */
 static inline struct choice approximate(const struct tkp_arena *arena, uint32_t parent,
                                         uint32_t front, uint32_t offset, bool is_pc)
 {
     const struct tkp_model *const model = &arena->stream.model;
-    const uint32_t order = is_pc ? TKP_ORDER_PC_DISTANCE : TKP_ORDER_FRAME_DISTANCE;
+    const uint32_t order = TKP_ORDER_DISTANCE(is_pc, TKP_CODE_SHIFT);
     const bool listed = model->links[front] != 0;
 
     /* Each code below starts with the zeros that say "not exact" and "not near", where a list
      * makes those possible. */
     const uint32_t zeros = !listed ? 0 : is_pc ? 1 : 2;
     enum tkp_match match = TKP_MATCH_NONE;
-    struct tkp_code code =
-        fixed(offset, zeros + 1 + tkp_bit_length(arena->code_span >> TKP_CODE_SHIFT));
+    struct tkp_code code = join(fixed(0, zeros + 1), whole(arena, offset));
 
     const struct tkp_code from_parent = golomb(distance(parent, offset), order);
     if (zeros + 1 + from_parent.size < code.size) {
@@ -121,7 +142,10 @@ void tkp_encode_stack(struct tkp_arena *arena, struct tkp_track *track,
     put(&arena->stream, join(join(fixed(with_lr, 1), golomb(last_length - kept, TKP_ORDER_POPPED)),
                              golomb(length - kept, TKP_ORDER_PUSHED)));
 
-    uint32_t parent = kept ? tkp_locate(arena, track->chain[kept - 1]) : 0;
+    uint32_t above = kept;
+    while (above && is_mark(tkp_locate(arena, track->chain[above - 1])))
+        above--;
+    uint32_t parent = above ? tkp_locate(arena, track->chain[above - 1]) : 0;
     for (uint32_t i = kept; i <= length; i++) {
         const bool is_pc = i == length;
         const uint32_t offset = tkp_locate(arena, is_pc ? record->pc : track->chain[i]);
@@ -129,6 +153,6 @@ void tkp_encode_stack(struct tkp_arena *arena, struct tkp_track *track,
         const struct choice choice = choose(arena, parent, front, offset, is_pc);
         tkp_model_update(&arena->stream.model, front, choice.place, choice.match, offset, is_pc);
         put(&arena->stream, choice.code);
-        parent = offset;
+        parent = is_mark(offset) ? parent : offset;
     }
 }

@@ -10,7 +10,8 @@ TKP_COLD uint32_t tkp_locate_anywhere(const struct tkp_arena *arena, tkp_address
 static inline uint32_t tkp_locate(const struct tkp_arena *arena, tkp_address address)
 {
     const tkp_address offset = address - (tkp_address)arena->code[0].start;
-    return (offset < arena->code[0].size ? offset : tkp_locate_anywhere(arena, address)) >>
+    return (offset < arena->code[0].size ? (uint32_t)offset
+                                         : tkp_locate_anywhere(arena, address)) >>
            TKP_CODE_SHIFT;
 }
 

@@ -15,7 +15,8 @@ const char *tkp_status_name(enum tkp_status status)
                        "TKP_ERROR_NOT_STARTED\0"
                        "TKP_ERROR_ALREADY_PAUSED\0"
                        "TKP_ERROR_NOT_PAUSED\0"
-                       "TKP_ERROR_BUSY\0";
+                       "TKP_ERROR_BUSY\0"
+                       "TKP_ERROR_SYSTEM\0";
     for (unsigned left = status; left && *name; left--)
         while (*name++) {
         }

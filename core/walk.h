@@ -1,10 +1,10 @@
-/* The frame-pointer walk. It is a header so that tkp_sample(), its one caller, inlines it. */
+/* The frame-pointer walk. It is a header so that the sampler inlines it. */
 #ifndef TICKPROF_WALK_H
 #define TICKPROF_WALK_H
 
 #include "arena.h"
 
-/* The words of a frame record, as the AArch64 procedure call standard defines it. */
+/* The words of a frame record, on AArch64 and on x86-64. */
 enum {
     CALLER_FP,
     RETURN_ADDRESS,
@@ -17,16 +17,22 @@ static inline uint64_t words(uint64_t bytes)
     return bytes >> 3 | bytes << 61;
 }
 
+/* A stack as the walk takes it: up to the last aligned address where a whole frame record fits. */
+static inline struct tkp_extent walkable(uintptr_t start, uintptr_t end)
+{
+    return (struct tkp_extent){start, (end & ~(uintptr_t)7) - 16 - start};
+}
+
 /* Fills in the record's frames, depth and gap.
  *
  * It cannot fault: it reads only between sp and the end of the known stack that holds sp, at
  * aligned and strictly rising addresses, and at most TKP_MAX_DEPTH times. */
-static inline enum tkp_walk_end walk(const struct tkp_arena *arena, struct tkp_record *record,
-                                     uintptr_t fp, uintptr_t sp)
+static inline enum tkp_walk_end walk(const struct tkp_extent *stacks, uint32_t count,
+                                     struct tkp_record *record, uintptr_t fp, uintptr_t sp)
 {
-    const struct tkp_extent *stack = arena->stacks;
+    const struct tkp_extent *stack = stacks;
     while (__builtin_expect(sp - stack->start > stack->size, 0))
-        if (++stack == arena->stacks + arena->stack_count)
+        if (++stack == stacks + count)
             return fp ? TKP_WALK_BROKEN : TKP_WALK_COMPLETE;
 
     /* A frame's height is its distance from the last place where a whole one fits. */

@@ -10,6 +10,11 @@ HOST_CPPFLAGS = -D_GNU_SOURCE -Iinclude -Ihost \
 	$(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(HOST_PACKAGES)))
 HOST_LIBS = $(shell pkg-config --libs $(HOST_PACKAGES)) -lm
 
+# ---- The runtime on Linux. Fortified calls are glibc's own, and the preloaded library must load
+# under musl too.
+LINUX_FLAGS := -O2 -g -fPIC -fno-omit-frame-pointer -fno-semantic-interposition -fno-plt -U_FORTIFY_SOURCE \
+	-include arch/linux/settings.h -Iinclude -Icore -Iarch/linux
+
 # ---- AArch64
 CROSS ?= aarch64-linux-gnu-
 TARGET_CC ?= $(CROSS)gcc

@@ -1,5 +1,5 @@
 /* One process with one thread, a console and a clock. There are no files and no signal handlers. */
-#define _GNU_SOURCE
+#define _GNU_SOURCE 1
 #include <errno.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>

@@ -1,1 +1,1 @@
-BOARD_DRIVERS := gicv3 pl011 semihosting
+BOARD_SOURCES += $(addprefix board/drivers/,gicv3.c pl011.c semihosting.c)

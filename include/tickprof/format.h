@@ -24,7 +24,7 @@
 #define TKP_SEGMENT_SAMPLES 1024
 
 #define TKP_FORMAT_MAX_DEPTH 250
-#define TKP_FORMAT_MAX_RANGES 16
+#define TKP_FORMAT_MAX_RANGES 256
 #define TKP_FORMAT_MAX_TRACKS 256
 #define TKP_FORMAT_MAX_BUILD_ID 32
 #define TKP_FORMAT_MAX_CODE_BYTES 0x7fffffffU
@@ -40,6 +40,8 @@ enum tkp_record_kind {
     TKP_RECORD_DROPPED,     /* periods that the target could not record */
     TKP_RECORD_PAUSED,      /* periods in which sampling was off */
     TKP_RECORD_END,         /* every core has stopped, and all its samples were sent */
+    TKP_RECORD_PROCESS,     /* Linux only, straight after the header: its files and its notes */
+    TKP_RECORD_THREAD,      /* Linux only, straight after a track: the thread that has it */
 };
 
 /* A sample's flags: how its walk ended, and above that an enum tkp_context. */
@@ -49,20 +51,46 @@ enum tkp_walk_end {
     TKP_WALK_BROKEN,    /* at a frame pointer that it must not follow */
 };
 #define TKP_CONTEXT_SHIFT 2
+#define TKP_CONTEXT_UNSEEN 3 /* on Linux: CPU time in which no signal could come */
 #define TKP_WALK_END_MASK 3U
 #define TKP_FLAG_BITS 4
 
 /* A sample's frame gap is (fp - sp) / 8, or this if it is more or fp is not in the stack. */
 #define TKP_GAP_FAR 255U
 
+#define TKP_FORMAT_MAX_PATH 1023
+#define TKP_FORMAT_MAX_THREAD_NAME 15
+
+/* What a Linux process says of itself. Each is a count, or 0 for no. */
+enum tkp_note {
+    TKP_NOTE_THREADS_LEFT_OUT,
+    TKP_NOTE_CHILDREN,
+    TKP_NOTE_SIGPROF_TAKEN,
+    TKP_NOTE_EXEC, /* it is about to become another program */
+    TKP_NOTE_COUNT,
+};
+
+/* On x86-64 a chain also tells what lay on the stack between frame records, by marks. They are the
+ * addresses of a first range of code that holds no code. A word's place counts from sp, or from the
+ * end of the record before. */
+#define TKP_MARKS_START 0xfff0746b70000000U
+#define TKP_WINDOW_WORDS 512U
+enum tkp_mark {
+    TKP_MARK_SCANNED, /* rbp was no frame pointer, and the next record was found by a search */
+    TKP_MARK_CODE,    /* the word is the address that comes next in the chain, toward the root */
+    TKP_MARK_POINTER, /* the word points to the next record */
+};
+#define TKP_MARK(kind, place) (TKP_MARKS_START + (kind) + 2 * (uint64_t)(place))
+#define TKP_MARK_COUNT (1 + 2 * TKP_WINDOW_WORDS)
+
 /* Orders of the Exp-Golomb codes, chosen on captures of real programs. */
 #define TKP_ORDER_KIND 0
 #define TKP_ORDER_POPPED 1
 #define TKP_ORDER_PUSHED 1
 #define TKP_ORDER_RANK 0
-#define TKP_ORDER_FRAME_DISTANCE 6
-#define TKP_ORDER_PC_DISTANCE 4
+#define TKP_ORDER_DISTANCE(is_pc, code_shift) (((is_pc) ? 6U : 8U) - (code_shift))
 #define TKP_ORDER_GAP 2
+#define TKP_ORDER_MARK 2
 
 /* Any other number is its length in so many bits, then the bits. */
 #define TKP_LENGTH_BITS 7

@@ -2,7 +2,9 @@
  *
  * Give it memory with tkp_init(), call tkp_sample() from the timer's interrupt, and send what
  * tkp_drain() returns to the host. The runtime owns no vector, interrupt controller or UART, and
- * needs no heap, C library or floating point. A call that fails changes nothing. */
+ * needs no heap, C library or floating point. A call that fails changes nothing.
+ *
+ * On Linux, tickprof/linux.h takes the place of set-up, sampling and output. */
 #ifndef TICKPROF_TICKPROF_H
 #define TICKPROF_TICKPROF_H
 
@@ -27,7 +29,8 @@ enum tkp_status {
     TKP_ERROR_NOT_STARTED,
     TKP_ERROR_ALREADY_PAUSED,
     TKP_ERROR_NOT_PAUSED,
-    TKP_ERROR_BUSY, /* the call interrupted a drain */
+    TKP_ERROR_BUSY,   /* the call interrupted a drain, or on Linux the program uses SIGPROF */
+    TKP_ERROR_SYSTEM, /* on Linux; errno has the cause */
 };
 
 /* The status as it is spelled above, or "" for any other value. Any context. */

@@ -1,0 +1,281 @@
+/* The loaded files. One becomes a range of the arena only when a sample has an address in it, so a
+ * header does not list a program's hundreds of idle libraries. All but dlclose() is the writer's.
+ */
+#include <dlfcn.h>
+#include <limits.h>
+#include <link.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/auxv.h>
+
+#include "bits.h"
+#include "hosted.h"
+#include "machine.h"
+#include "packet.h"
+
+#define MODULES_MAX 2048
+#define LIBRARY_ID_SIZE 8 /* enough to tell a file from what has replaced it */
+#define FIRST_MODULE_RANGE (TKP_MARKS ? 1U : 0U)
+
+struct module {
+    struct tkp_extent code;
+    uintptr_t bias;
+    uint32_t code_crc; /* if there is no build id */
+    uint32_t id_size;
+    uint8_t id[TKP_FORMAT_MAX_BUILD_ID];
+    bool is_range;
+    char path[TKP_FORMAT_MAX_PATH + 1];
+};
+
+pthread_mutex_t tkp_modules_mutex = PTHREAD_MUTEX_INITIALIZER;
+_Atomic uint64_t tkp_code_pages[CODE_PAGES / 64];
+struct tkp_extent tkp_program_code;
+bool tkp_program_is_dynamic;
+
+/* An unloaded one stays until another takes its place, for the samples that still name it. */
+static struct module modules[MODULES_MAX];
+static uint32_t module_count;
+static unsigned long long loads, unloads;
+
+static const struct module *range_modules[TKP_MAX_CODE_RANGES];
+static bool ranges_changed;
+
+/* ---- Ranges ---------------------------------------------------------------------------------- */
+
+static void add_range(struct tkp_arena *arena, struct tkp_extent code, const struct module *module)
+{
+    range_modules[arena->code_count] = module;
+    arena->code[arena->code_count++] = code;
+    arena->code_span += (uint32_t)tkp_range_span(code.size);
+    ranges_changed = true;
+}
+
+static bool make_range(struct tkp_arena *arena, struct module *module)
+{
+    if (arena->code_count == TKP_MAX_CODE_RANGES ||
+        arena->code_span + tkp_range_span(module->code.size) > TKP_FORMAT_MAX_CODE_BYTES)
+        return false;
+    add_range(arena, module->code, module);
+    return module->is_range = true;
+}
+
+/* The program itself is always one. */
+static void clear_ranges(struct tkp_arena *arena)
+{
+    arena->code_count = 0;
+    arena->code_span = 0;
+    if (TKP_MARKS)
+        add_range(arena, (struct tkp_extent){TKP_MARKS_START, TKP_MARKS}, NULL);
+    for (uint32_t i = 0; i < module_count; i++)
+        modules[i].is_range = false;
+    make_range(arena, &modules[0]);
+}
+
+static bool holds(struct tkp_extent code, uintptr_t address)
+{
+    return address - code.start <= code.size;
+}
+
+static bool is_covered(const struct tkp_arena *arena, uintptr_t address)
+{
+    for (uint32_t i = 0; i < arena->code_count; i++)
+        if (holds(arena->code[i], address))
+            return true;
+    return false;
+}
+
+/* False if a module holds the address and there is no room for it. */
+static bool cover(struct tkp_arena *arena, uintptr_t address)
+{
+    if (is_covered(arena, address) || !may_be_code(address))
+        return true;
+    for (uint32_t i = 0; i < module_count; i++)
+        if (modules[i].code.size && holds(modules[i].code, address))
+            return make_range(arena, &modules[i]);
+    return true;
+}
+
+static bool cover_record(struct tkp_arena *arena, const struct tkp_record *record)
+{
+    bool fits = cover(arena, record->pc);
+    fits &= cover(arena, record->lr);
+    for (uint32_t i = 0; i < record->depth; i++)
+        fits &= cover(arena, record->frames[i]);
+    return fits;
+}
+
+bool tkp_hosted_prepare(struct tkp_arena *arena, struct tkp_record *record)
+{
+    tkp_machine_strip(record);
+    if (record->pc && !may_be_code(record->pc))
+        tkp_modules_refresh(); /* it may have been loaded during this drain */
+    if (!cover_record(arena, record)) {
+        clear_ranges(arena);
+        cover_record(arena, record);
+    }
+    return ranges_changed;
+}
+
+void tkp_hosted_describe_process(struct tkp_arena *arena)
+{
+    struct tkp_stream *const stream = &arena->stream;
+    tkp_put_kind(stream, TKP_RECORD_PROCESS);
+    tkp_put_number(stream, TKP_MARKS);
+    const char *last_path = "";
+    for (uint32_t i = FIRST_MODULE_RANGE; i < arena->code_count; i++) {
+        const struct module *const module = range_modules[i];
+        const bool is_cut = i != FIRST_MODULE_RANGE && module->id_size > LIBRARY_ID_SIZE;
+        tkp_put_number(stream, module->code.start - module->bias);
+        tkp_put_bytes(stream, module->id, is_cut ? LIBRARY_ID_SIZE : module->id_size);
+        if (module->id_size == 0)
+            put(stream, fixed(module->code_crc, 32));
+
+        size_t shared = 0;
+        while (last_path[shared] && last_path[shared] == module->path[shared])
+            shared++;
+        tkp_put_number(stream, shared);
+        tkp_put_bytes(stream, module->path + shared, strlen(module->path + shared));
+        last_path = module->path;
+    }
+    tkp_put_number(stream, TKP_NOTE_COUNT);
+    for (int i = 0; i < TKP_NOTE_COUNT; i++)
+        tkp_put_number(stream, tkp_process.notes[i]);
+    ranges_changed = false;
+}
+
+/* ---- The loader's list ----------------------------------------------------------------------- */
+
+static void read_build_id(struct module *module, const Elf64_Phdr *segment)
+{
+    const uintptr_t round = segment->p_align == 8 ? 7 : 3;
+    const uintptr_t end = module->bias + segment->p_vaddr + segment->p_memsz;
+    for (uintptr_t at = module->bias + segment->p_vaddr; at + sizeof(Elf64_Nhdr) < end;) {
+        const Elf64_Nhdr *const note = (const Elf64_Nhdr *)at;
+        const uintptr_t id = (at + sizeof *note + note->n_namesz + round) & ~round;
+        at = (id + note->n_descsz + round) & ~round;
+        if (id + note->n_descsz <= end && note->n_type == NT_GNU_BUILD_ID && note->n_namesz == 4 &&
+            memcmp(note + 1, "GNU", 4) == 0 && note->n_descsz <= sizeof module->id) {
+            module->id_size = note->n_descsz;
+            memcpy(module->id, (const void *)id, module->id_size);
+        }
+    }
+}
+
+static void set_path(struct module *module, const char *name, bool is_program)
+{
+    char path[PATH_MAX] = "";
+    const uintptr_t vdso = getauxval(AT_SYSINFO_EHDR);
+    if (vdso && module->code.start - vdso < (uintptr_t)getpagesize())
+        name = "[vdso]";
+    else if (is_program ? readlink("/proc/self/exe", path, sizeof path - 1) > 0
+                        : realpath(name, path) != NULL)
+        name = path;
+    *stpncpy(module->path, name ? name : "", TKP_FORMAT_MAX_PATH) = '\0';
+}
+
+static void mark_pages(struct tkp_extent code)
+{
+    for (uintptr_t page = code.start >> 12; page <= (code.start + code.size) >> 12; page++)
+        tkp_code_pages[page % CODE_PAGES / 64] |= (uint64_t)1 << page % 64;
+}
+
+static bool is_same(const struct module *a, const struct module *b)
+{
+    return a->code.start == b->code.start && a->code.size == b->code.size &&
+           a->code_crc == b->code_crc && memcmp(a->id, b->id, sizeof a->id) == 0;
+}
+
+/* Forgets those that lay where `new` lies, and finds it a place. NULL if it is known already. */
+static struct module *make_room(const struct module *new)
+{
+    struct module *place = module_count < MODULES_MAX ? &modules[module_count] : NULL;
+    for (struct module *old = modules; old < modules + module_count; old++) {
+        if (is_same(old, new))
+            return NULL;
+        if (old->code.size &&
+            (holds(old->code, new->code.start) || holds(new->code, old->code.start))) {
+            old->code.size = 0;
+            if (old->is_range)
+                clear_ranges(tkp_the_arena);
+        }
+        place = old->code.size ? place : old;
+    }
+    module_count += place == modules + module_count;
+    return place;
+}
+
+static void see_file(const struct dl_phdr_info *file)
+{
+    struct module module = {.bias = file->dlpi_addr};
+    for (const Elf64_Phdr *segment = file->dlpi_phdr; segment < file->dlpi_phdr + file->dlpi_phnum;
+         segment++) {
+        const uintptr_t start = module.bias + segment->p_vaddr;
+        if (segment->p_type == PT_NOTE) {
+            read_build_id(&module, segment);
+        } else if (segment->p_type == PT_LOAD && segment->p_flags & PF_X) {
+            if (!module.code.size)
+                module.code.start = start;
+            module.code.size = start + segment->p_filesz - module.code.start;
+        }
+    }
+    if (module.code.size == 0)
+        return;
+    if (module.id_size == 0)
+        module.code_crc = tkp_crc32((const void *)module.code.start, module.code.size);
+
+    struct module *const place = make_room(&module);
+    if (place) {
+        *place = module;
+        set_path(place, file->dlpi_name, place == modules);
+        mark_pages(place->code);
+    }
+}
+
+static int visit_file(struct dl_phdr_info *file, size_t size, void *is_first)
+{
+    (void)size;
+    if (*(bool *)is_first && module_count && file->dlpi_adds == loads && file->dlpi_subs == unloads)
+        return 1;
+    *(bool *)is_first = false;
+    loads = file->dlpi_adds;
+    unloads = file->dlpi_subs;
+    see_file(file);
+    return 0;
+}
+
+void tkp_modules_refresh(void)
+{
+    pthread_mutex_lock(&tkp_modules_mutex);
+    dl_iterate_phdr(visit_file, &(bool){true});
+    pthread_mutex_unlock(&tkp_modules_mutex);
+}
+
+void tkp_modules_reset(void)
+{
+    module_count = 0;
+    tkp_modules_refresh();
+    const Elf64_Ehdr *const vdso = (const Elf64_Ehdr *)getauxval(AT_SYSINFO_EHDR);
+    if (vdso) /* static musl leaves it out of the list */
+        see_file(
+            &(struct dl_phdr_info){.dlpi_addr = (uintptr_t)vdso,
+                                   .dlpi_phdr = (const void *)((const char *)vdso + vdso->e_phoff),
+                                   .dlpi_phnum = vdso->e_phnum});
+    tkp_program_code = modules[0].code;
+    tkp_program_is_dynamic = getauxval(AT_BASE) != 0;
+    clear_ranges(tkp_the_arena);
+
+    /* A new range costs a new segment, and hardly a program does without these two. */
+    cover(tkp_the_arena, (uintptr_t)getauxval);
+    cover(tkp_the_arena, (uintptr_t)tkp_modules_reset);
+}
+
+/* The writer must learn of a library before it goes, and be done with its samples before another is
+ * loaded in its place. A static program has no next definition, and keeps its libraries. */
+INTERPOSED int dlclose(void *library)
+{
+    int (*const real)(void *) = (int (*)(void *))dlsym(RTLD_NEXT, "dlclose");
+    tkp_writer_ask(REQUEST_DRAIN, false);
+    const int result = real ? real(library) : 0;
+    tkp_writer_ask(REQUEST_DRAIN, false);
+    return result;
+}

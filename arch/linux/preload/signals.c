@@ -1,0 +1,114 @@
+/* Keeps the timers' SIGPROF from the program, and gives way if the program wants the signal. */
+#include <poll.h>
+#include <sys/epoll.h>
+#include <sys/select.h>
+#include <sys/signalfd.h>
+
+#include "preload.h"
+
+/* ---- Actions --------------------------------------------------------------------------------- */
+
+NEXT_DEFINITION(sigaction)
+NEXT_DEFINITION(signal)
+NEXT_DEFINITION(__sysv_signal)
+
+__attribute__((constructor(101))) static void bypass_own_sigaction(void)
+{
+    tkp_sigaction = real_sigaction();
+}
+
+static bool is_ours(int number)
+{
+    return number == SIGPROF && tkp_is_sampling() && !tkp_process.notes[TKP_NOTE_SIGPROF_TAKEN];
+}
+
+static void give_way(void)
+{
+    tkp_process.notes[TKP_NOTE_SIGPROF_TAKEN] = 1;
+    tkp_writer_ask(REQUEST_CLOSE, true);
+    tkp_signal_release();
+}
+
+INTERPOSED int sigaction(int number, const struct sigaction *action, struct sigaction *old)
+{
+    struct sigaction copy = action ? *action : (struct sigaction){0};
+    if (is_ours(number) && action && is_handled(action))
+        give_way();
+    if (is_ours(number)) { /* as when a daemon resets every signal */
+        if (old)
+            *old = tkp_process.displaced;
+        if (action)
+            tkp_process.displaced = copy;
+        return 0;
+    }
+    tkp_protect_signal_stack(&copy);
+    return real_sigaction()(number, action ? &copy : NULL, old);
+}
+
+static sighandler_t set_handler(__typeof__(signal) *real, int number, sighandler_t handler)
+{
+    struct sigaction action = {.sa_handler = handler};
+    if (is_ours(number) && is_handled(&action))
+        give_way();
+    if (!is_ours(number))
+        return real(number, handler);
+    sigaction(number, &action, &action);
+    return action.sa_handler;
+}
+
+INTERPOSED sighandler_t signal(int number, sighandler_t handler)
+{
+    return set_handler(real_signal(), number, handler);
+}
+
+/* What glibc makes of signal() in strict C. */
+INTERPOSED sighandler_t __sysv_signal(int number, sighandler_t handler)
+{
+    return set_handler(real___sysv_signal(), number, handler);
+}
+
+/* ---- Waits -------------------------------------------------------------------------------------
+ *
+ * A thread that works with all signals blocked has SIGPROF pending. It must not be handed that by a
+ * wait for any signal, nor be woken by it from a wait that lifts the mask. */
+
+static const sigset_t *changed(const sigset_t *set, sigset_t *copy, int (*change)(sigset_t *, int))
+{
+    if (!set || !is_ours(SIGPROF))
+        return set;
+    *copy = *set;
+    change(copy, SIGPROF);
+    return copy;
+}
+
+#define WITH(set) changed(set, &(sigset_t){0}, sigaddset)
+#define WITHOUT(set) changed(set, &(sigset_t){0}, sigdelset)
+
+/* NOLINTBEGIN(bugprone-macro-parentheses): the arguments bring their own */
+#define DEFINE_WAIT(name, parameters, arguments)                                                   \
+    NEXT_DEFINITION(name)                                                                          \
+    INTERPOSED int name parameters                                                                 \
+    {                                                                                              \
+        return real_##name() arguments;                                                            \
+    }
+
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+/* clang-format off */
+DEFINE_WAIT(sigwait, (const sigset_t *set, int *number), (WITHOUT(set), number))
+DEFINE_WAIT(sigwaitinfo, (const sigset_t *set, siginfo_t *info), (WITHOUT(set), info))
+DEFINE_WAIT(sigtimedwait, (const sigset_t *set, siginfo_t *info, const struct timespec *time),
+            (WITHOUT(set), info, time))
+DEFINE_WAIT(signalfd, (int fd, const sigset_t *set, int flags), (fd, WITHOUT(set), flags))
+DEFINE_WAIT(sigsuspend, (const sigset_t *mask), (WITH(mask)))
+DEFINE_WAIT(ppoll,
+            (struct pollfd *fds, nfds_t count, const struct timespec *time, const sigset_t *mask),
+            (fds, count, time, WITH(mask)))
+DEFINE_WAIT(pselect,
+            (int count, fd_set *in, fd_set *out, fd_set *other, const struct timespec *time,
+             const sigset_t *mask),
+            (count, in, out, other, time, WITH(mask)))
+DEFINE_WAIT(epoll_pwait,
+            (int fd, struct epoll_event *events, int count, int ms, const sigset_t *mask),
+            (fd, events, count, ms, WITH(mask)))
+/* clang-format on */

@@ -1,0 +1,21 @@
+/* The core's settings on Linux. The build includes this before every source of the library. */
+#ifndef TICKPROF_LINUX_SETTINGS_H
+#define TICKPROF_LINUX_SETTINGS_H
+
+#define _GNU_SOURCE 1
+
+#define TKP_HOSTED 1
+#define TKP_MAX_CODE_RANGES 256
+#define TKP_STEP_HOSTED (TKP_MAX_CODE_RANGES * (TKP_FORMAT_MAX_PATH + 64) + 128)
+#define TKP_LINUX_MAX_FRAMES 128
+
+#ifdef __x86_64__
+#define TKP_CODE_SHIFT 0
+#define TKP_MARKS TKP_MARK_COUNT
+#define TKP_MAX_DEPTH 250 /* the marks take the rest */
+#else
+#define TKP_MARKS 0
+#define TKP_MAX_DEPTH TKP_LINUX_MAX_FRAMES
+#endif
+
+#endif

@@ -1,0 +1,246 @@
+/* Gives each thread a slot, and takes it back.
+ *
+ * One that starts through pthread_create() takes its own, at once. The writer finds the rest in
+ * /proc: those that ran before sampling began, and those that were made in some other way. */
+#include <errno.h>
+#include <sched.h>
+#include <string.h>
+#include <sys/auxv.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+
+#include "bits.h"
+#include "hosted.h"
+#include "process.h"
+#include "tickprof/port.h"
+#include "walk.h"
+
+/* However large the limit on the first thread's stack, the kernel keeps this much clear below it.
+ */
+#define MAIN_STACK_MAX ((uintptr_t)128 << 20)
+
+static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+static bool is_open;
+static uint64_t left_out_by_survey;
+
+/* ---- Slots; all of this runs under the mutex ------------------------------------------------- */
+
+static struct thread *slot_of(pid_t tid)
+{
+    for (uint32_t i = 0; i < tkp_process.slots_used; i++)
+        if (tkp_process.threads[i].state == THREAD_SAMPLED && tkp_process.threads[i].tid == tid)
+            return &tkp_process.threads[i];
+    return NULL;
+}
+
+static void set_stack(struct thread *thread, uintptr_t start, uintptr_t end)
+{
+    const struct tkp_extent stack = walkable(start, end);
+    thread->stack_size = 0;
+    thread->stack_start = stack.start;
+    thread->stack_size = stack.size;
+}
+
+static void set_main_stack(struct thread *thread)
+{
+    struct rlimit limit = {0};
+    getrlimit(RLIMIT_STACK, &limit);
+    const uintptr_t end = getauxval(AT_RANDOM); /* it points to just above the arguments */
+    set_stack(thread, end - (limit.rlim_cur < MAIN_STACK_MAX ? limit.rlim_cur : MAIN_STACK_MAX),
+              end);
+}
+
+static void prepare(struct thread *thread, pid_t tid, uint32_t random)
+{
+    const uint32_t number = (uint32_t)(thread - tkp_process.threads);
+    const uint64_t slot = tkp_port_now() / tkp_process.interval_ns;
+    struct tkp_core *const core = thread->core = &tkp_the_arena->cores[number];
+    core->interval_ns = tkp_process.interval_ns;
+    tkp_ring_place(&core->ring, ARENA_SIZE, SLOT_COUNT, number);
+    if (number >= tkp_process.slots_used)
+        tkp_process.slots_used = number + 1;
+
+    uint64_t name[2] = {0};
+    if (tid == this_tid())
+        prctl(PR_GET_NAME, name);
+    else
+        tkp_proc_thread_name(tid, (char *)name);
+    thread->name[0] = name[0];
+    thread->name[1] = name[1];
+    thread->tid = tid;
+    thread->says_goodbye = false;
+    thread->self = thread->root = 0;
+    thread->stack_start = thread->stack_size = 0;
+    thread->slot = slot;
+    thread->samples = 0;
+    thread->unseen_ns = 0;
+    thread->seen_ns =
+        random % tkp_process.interval_ns; /* so that a short life is not rounded down */
+    thread->cpu_ns = clock_ns(thread_clock(tid));
+}
+
+static struct thread *admit(pid_t tid)
+{
+    struct thread *thread = &tkp_process.threads[1];
+    while (thread->state != THREAD_FREE)
+        if (++thread == tkp_process.threads + SLOT_COUNT)
+            return NULL;
+    const uint32_t random = tkp_scramble((uint32_t)tkp_port_now());
+    prepare(thread, tid, tkp_scramble(random));
+    if (tid == getpid())
+        set_main_stack(thread);
+    if (!tkp_timer_start(&thread->timer, tid, tkp_process.interval_ns, random))
+        return NULL;
+    thread->state = THREAD_SAMPLED;
+    return thread;
+}
+
+static void retire(struct thread *thread)
+{
+    tkp_timer_stop(&thread->timer);
+    thread->state = THREAD_LEAVING;
+    while (thread->in_handler)
+        sched_yield();
+    const uint64_t cpu_ns = clock_ns(thread_clock(thread->tid)); /* 0 if it is gone */
+    if (cpu_ns > thread->cpu_ns && tkp_process.state == TKP_CORE_RUNNING)
+        thread->unseen_ns += cpu_ns - thread->cpu_ns;
+    tkp_thread_account(thread, TKP_CONTEXT_UNSEEN, &thread->unseen_ns);
+    thread->state = THREAD_ENDED;
+}
+
+static bool is_gone(pid_t tid)
+{
+    return clock_ns(thread_clock(tid)) == 0;
+}
+
+static void survey_thread(pid_t tid)
+{
+    if (!slot_of(tid) && tid != tkp_process.threads[0].tid && !admit(tid) && !is_gone(tid))
+        left_out_by_survey++;
+}
+
+/* Both C libraries keep a thread's descriptor just above its stack, and a guard below. */
+static void find_stack(struct thread *thread)
+{
+    const uintptr_t self = thread->self;
+    const uintptr_t start = tkp_proc_mapping_start(self);
+    set_stack(thread, start && self - start > 64 ? start : self - 64, self);
+}
+
+static void survey(bool for_new_ones)
+{
+    for (uint32_t i = 1; i < tkp_process.slots_used; i++) {
+        struct thread *const thread = &tkp_process.threads[i];
+        if (thread->state != THREAD_SAMPLED || thread->says_goodbye)
+            continue;
+        if (for_new_ones && is_gone(thread->tid))
+            retire(thread);
+        else if (thread->self && !thread->stack_size)
+            find_stack(thread);
+    }
+    if (!for_new_ones)
+        return;
+    left_out_by_survey = 0;
+    tkp_proc_each_thread(survey_thread);
+    if (left_out_by_survey > tkp_process.notes[TKP_NOTE_THREADS_LEFT_OUT])
+        tkp_process.notes[TKP_NOTE_THREADS_LEFT_OUT] = left_out_by_survey;
+}
+
+/* ---- For the writer, which has every signal blocked ------------------------------------------ */
+
+void tkp_threads_open(void)
+{
+    pthread_mutex_lock(&mutex);
+    is_open = true;
+    prepare(&tkp_process.threads[0], this_tid(), 0);
+    survey(true);
+    pthread_mutex_unlock(&mutex);
+}
+
+void tkp_threads_survey(bool for_new_ones)
+{
+    pthread_mutex_lock(&mutex);
+    survey(for_new_ones);
+    pthread_mutex_unlock(&mutex);
+}
+
+void tkp_threads_close(void)
+{
+    pthread_mutex_lock(&mutex);
+    is_open = false;
+    for (uint32_t i = 1; i < tkp_process.slots_used; i++) {
+        struct thread *const thread = &tkp_process.threads[i];
+        if (thread->state == THREAD_SAMPLED)
+            retire(thread);
+    }
+    pthread_mutex_unlock(&mutex);
+}
+
+static struct description description_of(const struct thread *thread)
+{
+    return (struct description){thread->tid, {thread->name[0], thread->name[1]}};
+}
+
+bool tkp_hosted_thread_changed(uint32_t number)
+{
+    const struct thread *const thread = &tkp_process.threads[number];
+    const struct description now = description_of(thread);
+    return now.tid != thread->sent.tid || now.name[0] != thread->sent.name[0] ||
+           now.name[1] != thread->sent.name[1];
+}
+
+void tkp_hosted_describe_thread(struct tkp_arena *arena, uint32_t number)
+{
+    struct thread *const thread = &tkp_process.threads[number];
+    thread->sent = description_of(thread);
+    tkp_put_kind(&arena->stream, TKP_RECORD_THREAD);
+    tkp_put_number(&arena->stream, (uint64_t)thread->sent.tid);
+    tkp_put_bytes(&arena->stream, thread->sent.name,
+                  strnlen((const char *)thread->sent.name, TKP_FORMAT_MAX_THREAD_NAME));
+}
+
+/* ---- For the thread itself ------------------------------------------------------------------- */
+
+void tkp_thread_enter(uintptr_t stack_start, uintptr_t stack_end)
+{
+    if (!tkp_process.pid)
+        return;
+    struct hold hold;
+    lock(&mutex, &hold);
+    if (is_open) {
+        struct thread *thread = slot_of(this_tid());
+        thread = thread ? thread : admit(this_tid());
+        if (thread) {
+            set_stack(thread, stack_start, stack_end);
+            thread->says_goodbye = true;
+            /* Pools start their workers with every signal blocked, to keep the program's own away.
+             */
+            sigdelset(&hold.signals, SIGPROF);
+        } else {
+            tkp_process.notes[TKP_NOTE_THREADS_LEFT_OUT]++;
+        }
+    }
+    unlock(&mutex, &hold);
+    errno = 0;
+}
+
+void tkp_thread_leave(void)
+{
+    if (!tkp_process.pid)
+        return;
+    struct hold hold;
+    lock(&mutex, &hold);
+    struct thread *const thread = is_open ? slot_of(this_tid()) : NULL;
+    if (thread) {
+        tkp_thread_read_own_name(thread);
+        retire(thread);
+        tkp_writer_wake(); /* to free the slot */
+    }
+    unlock(&mutex, &hold);
+}
+
+void tkp_threads_after_fork(void)
+{
+    pthread_mutex_init(&mutex, NULL);
+    is_open = false;
+}

@@ -1,0 +1,214 @@
+/* The library's own thread. It drains the rings, and does for the others what must not be done in a
+ * signal handler. */
+#include <errno.h>
+#include <semaphore.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+
+#include "process.h"
+#include "tickprof/port.h"
+
+#define ROUND_NS 20000000
+#define HASTE_NS (2 * (uint64_t)NS_PER_S)
+
+static pthread_t writer;
+static pthread_mutex_t asking = PTHREAD_MUTEX_INITIALIZER;
+static sem_t wake, done;
+static _Atomic bool woken;
+static _Atomic(enum request) pending;
+
+static bool is_open;
+static uint64_t opening_cpu_ns, opening_periods;
+static uint64_t next_survey;
+
+static struct timespec from_now(uint64_t ns)
+{
+    ns += clock_ns(CLOCK_REALTIME);
+    return (struct timespec){(time_t)(ns / NS_PER_S), (long)(ns % NS_PER_S)};
+}
+
+/* ---- On the writer --------------------------------------------------------------------------- */
+
+static void note_children(void)
+{
+    struct rusage children = {0};
+    getrusage(RUSAGE_CHILDREN, &children);
+    if (children.ru_maxrss)
+        tkp_process.notes[TKP_NOTE_CHILDREN] = 1;
+}
+
+static void account_own_time(void)
+{
+    struct thread *const self = &tkp_process.threads[0];
+    const uint64_t cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+    if (tkp_process.state == TKP_CORE_RUNNING)
+        self->seen_ns += cpu_ns - self->cpu_ns;
+    self->cpu_ns = cpu_ns;
+    tkp_thread_account(self, TKP_IN_PROFILER, &self->seen_ns);
+}
+
+static uint64_t all_periods(void)
+{
+    uint64_t periods = 0;
+    for (uint32_t i = 0; i < tkp_process.slots_used; i++)
+        periods += tkp_process.threads[i].periods;
+    return periods;
+}
+
+static uint64_t unpaused_cpu_ns(void)
+{
+    return tkp_process.unpaused_cpu_ns +
+           (tkp_process.state == TKP_CORE_RUNNING ? clock_ns(CLOCK_PROCESS_CPUTIME_ID) : 0);
+}
+
+/* A slot is free once its thread has ended and a whole drain has followed. */
+static void drain(void)
+{
+    struct tkp_arena *const arena = tkp_the_arena;
+    uint8_t states[SLOT_COUNT];
+    tkp_modules_refresh();
+    arena->core_count = arena->stream.turn = tkp_process.slots_used;
+    arena->cores[0].state = is_open ? TKP_CORE_RUNNING : TKP_CORE_STOPPED;
+    for (uint32_t i = 0; i < arena->core_count; i++)
+        states[i] = (uint8_t)tkp_process.threads[i].state;
+
+    static uint8_t packets[8192];
+    size_t size;
+    do {
+        size = tkp_drain(packets, sizeof packets);
+        tkp_output_write(packets, size);
+    } while (sizeof packets - size < TKP_DRAIN_BEST);
+
+    for (uint32_t i = 1; i < arena->core_count; i++)
+        if (states[i] == THREAD_ENDED)
+            tkp_process.threads[i].state = THREAD_FREE;
+}
+
+static void open_sampling(void)
+{
+    if (is_open)
+        return;
+    is_open = true;
+    opening_periods = all_periods();
+    opening_cpu_ns = unpaused_cpu_ns();
+    tkp_the_arena->stream.ending = TKP_ENDING_NOT_BEGUN;
+    tkp_threads_open();
+}
+
+/* What the process used and no thread has accounted for goes to the writer's track as unseen: the
+ * ends of threads' lives, and threads that had no slot. */
+static void close_sampling(void)
+{
+    if (!is_open)
+        return;
+    tkp_threads_close();
+    account_own_time();
+    const uint64_t used_ns = unpaused_cpu_ns() - opening_cpu_ns;
+    const uint64_t recorded_ns = (all_periods() - opening_periods) * tkp_process.interval_ns;
+    uint64_t rest_ns = used_ns > recorded_ns ? used_ns - recorded_ns : 0;
+    tkp_thread_account(&tkp_process.threads[0], TKP_CONTEXT_UNSEEN, &rest_ns);
+    note_children();
+    is_open = false;
+}
+
+static void look_around(void)
+{
+    struct sigaction action;
+    tkp_sigaction(SIGPROF, NULL, &action);
+    if (action.sa_sigaction != tkp_handle_signal) {
+        tkp_process.notes[TKP_NOTE_SIGPROF_TAKEN] = 1;
+        close_sampling();
+        return;
+    }
+    account_own_time();
+    const bool is_due = tkp_port_now() >= next_survey;
+    tkp_threads_survey(is_due);
+    if (is_due) {
+        note_children();
+        next_survey = tkp_port_now() + ROUND_NS;
+    }
+}
+
+static void *run(void *unused)
+{
+    prctl(PR_SET_NAME, "tickprof");
+    tkp_output_adopt();
+    for (enum request request = REQUEST_NONE; request != REQUEST_QUIT;) {
+        const struct timespec until = from_now(ROUND_NS);
+        sem_timedwait(&wake, &until);
+        woken = false;
+        request = atomic_exchange(&pending, REQUEST_NONE);
+        if (request == REQUEST_OPEN)
+            open_sampling();
+        else if (request == REQUEST_CLOSE || request == REQUEST_QUIT)
+            close_sampling();
+        else if (is_open)
+            look_around();
+        drain();
+        if (request != REQUEST_NONE)
+            sem_post(&done);
+    }
+    tkp_output_close();
+    return unused;
+}
+
+/* ---- On the program's threads ---------------------------------------------------------------- */
+
+void tkp_writer_wake(void)
+{
+    if (!atomic_exchange(&woken, true))
+        sem_post(&wake);
+}
+
+void tkp_writer_ask(enum request request, bool in_haste)
+{
+    if (!tkp_is_sampling())
+        return;
+    const int error = errno;
+    struct hold hold;
+    lock(&asking, &hold);
+    if (tkp_process.pid) {
+        const struct timespec until = from_now(HASTE_NS);
+        pending = request;
+        sem_post(&wake);
+        while ((in_haste ? sem_timedwait(&done, &until) : sem_wait(&done)) != 0 && errno == EINTR) {
+        }
+        if (request == REQUEST_QUIT)
+            tkp_process.pid = 0;
+    }
+    unlock(&asking, &hold);
+    errno = error;
+}
+
+bool tkp_writer_start(void)
+{
+    if (!tkp_output_open())
+        return false;
+    sem_init(&wake, 0, 0);
+    sem_init(&done, 0, 0);
+    woken = false;
+    const int error = tkp_create_unsampled_thread(&writer, run);
+    if (error) {
+        tkp_output_close();
+        errno = error;
+        return false;
+    }
+    tkp_process.pid = getpid();
+    tkp_writer_ask(REQUEST_OPEN, false);
+    tkp_output_hand_over();
+    return true;
+}
+
+bool tkp_writer_stop(void)
+{
+    tkp_writer_ask(REQUEST_QUIT, false);
+    pthread_join(writer, NULL);
+    errno = tkp_output_error();
+    return errno == 0;
+}
+
+void tkp_writer_after_fork(void)
+{
+    pthread_mutex_init(&asking, NULL);
+    is_open = false;
+}
