@@ -15,7 +15,12 @@ bool arguments_parse(struct arguments *arguments, const struct command *command,
          "Charge inlined code to the function that holds it", NULL},
         {"json", 0, 0, G_OPTION_ARG_NONE, &arguments->json, "Write JSON, with every function",
          NULL},
+        {"debug-dir", 0, 0, G_OPTION_ARG_FILENAME, &arguments->debug_dir,
+         "Look in DIR/.build-id for separate debug files, then in /usr/lib/debug", "DIR"},
+        {"hz", 0, 0, G_OPTION_ARG_INT, &arguments->hz,
+         "Samples a second of each thread's CPU time (1000)", "N"},
     };
+    arguments->hz = 1000;
     GOptionEntry entries[G_N_ELEMENTS(all) + 2] = {
         {G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &arguments->operands, NULL,
          command->operands},
@@ -31,6 +36,7 @@ bool arguments_parse(struct arguments *arguments, const struct command *command,
     g_option_context_set_summary(context, command->summary);
     g_option_context_set_description(context, example);
     g_option_context_add_main_entries(context, entries, NULL);
+    g_option_context_set_strict_posix(context, command->takes_command_line);
     g_auto(GStrv) words = g_strdupv(argv);
     return g_option_context_parse_strv(context, &words, error);
 }
@@ -41,4 +47,5 @@ void arguments_clear(struct arguments *arguments)
     g_free(arguments->elf);
     g_free(arguments->output);
     g_free(arguments->format);
+    g_free(arguments->debug_dir);
 }

@@ -11,11 +11,14 @@ enum option {
     OPTION_FORMAT = 1 << 2,
     OPTION_NO_INLINE = 1 << 3,
     OPTION_JSON = 1 << 4,
+    OPTION_DEBUG_DIR = 1 << 5,
+    OPTION_HZ = 1 << 6,
 };
 
 typedef struct arguments {
     GStrv operands;
-    char *elf, *output, *format;
+    char *elf, *output, *format, *debug_dir;
+    int hz;
     gboolean no_inline, json;
 } arguments_t;
 
@@ -25,12 +28,10 @@ struct command {
     const char *summary;
     const char *example;
     unsigned options;
-    /* An error in G_OPTION_ERROR is wrong usage. */
-    bool (*run)(const struct arguments *arguments, GError **error);
+    bool takes_command_line; /* its options end at the first operand */
+    /* Gives the exit status, unless it sets the error. One in G_OPTION_ERROR is wrong usage. */
+    int (*run)(const struct arguments *arguments, GError **error);
 };
-
-#define FAIL_USAGE(error, ...)                                                                     \
-    (g_set_error(error, G_OPTION_ERROR, G_OPTION_ERROR_FAILED, __VA_ARGS__), false)
 
 /* `argv` starts at the command's name. With --help, this prints the help and exits. */
 bool arguments_parse(struct arguments *arguments, const struct command *command, char **argv,

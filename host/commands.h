@@ -3,6 +3,9 @@
 
 #include "arguments.h"
 
-extern const struct command convert_command, report_command, dump_command;
+extern const struct command record_command, convert_command, report_command, dump_command;
+
+/* Writes each sentence to standard error, and releases the array. */
+void print_notes(GPtrArray *notes);
 
 #endif

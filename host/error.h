@@ -10,4 +10,8 @@
 /* Sets `*error` and gives false. */
 #define FAIL(error, ...) (g_set_error(error, TICKPROF_ERROR, 0, __VA_ARGS__), false)
 
+/* The same, for wrong usage. */
+#define FAIL_USAGE(error, ...)                                                                     \
+    (g_set_error(error, G_OPTION_ERROR, G_OPTION_ERROR_FAILED, __VA_ARGS__), false)
+
 #endif

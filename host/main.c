@@ -8,7 +8,8 @@ enum {
     EXIT_USAGE = 2,
 };
 
-static const struct command *const commands[] = {&convert_command, &report_command, &dump_command};
+static const struct command *const commands[] = {&record_command, &convert_command, &report_command,
+                                                 &dump_command};
 
 static void print_usage(FILE *out)
 {
@@ -22,8 +23,10 @@ static int run(const struct command *command, char **argv)
 {
     g_auto(arguments_t) arguments = {0};
     g_autoptr(GError) error = NULL;
-    if (arguments_parse(&arguments, command, argv, &error) && command->run(&arguments, &error))
-        return 0;
+    const int status =
+        arguments_parse(&arguments, command, argv, &error) ? command->run(&arguments, &error) : 0;
+    if (!error)
+        return status;
     fprintf(stderr, "tickprof: %s\n", error->message);
     if (error->domain != G_OPTION_ERROR)
         return EXIT_ERROR;

@@ -2,8 +2,18 @@
 
 #include <inttypes.h>
 
+#include "text.h"
+#include "tickprof/linux.h"
+
 /* Below this share, late and broken samples do not change what a profile says. */
 #define NOTABLE_SHARE 0.01
+
+void health_see_header(struct health *health, const struct header *header)
+{
+    health->is_linux = header->is_linux;
+    for (int i = 0; i < TKP_NOTE_COUNT; i++)
+        health->notes[i] = MAX(i == TKP_NOTE_EXEC ? 0 : health->notes[i], header->notes[i]);
+}
 
 uint64_t health_periods(const struct health *health, uint64_t ns)
 {
@@ -24,9 +34,9 @@ double health_asked_hz(const struct health *health)
 
 double health_delivered_hz(const struct health *health)
 {
-    const uint64_t ns =
-        health->sampled_ns + health->dropped_ns + health->lost_ns - health->missed_ns;
-    return 1e9 * (double)health->stacks / (double)ns;
+    const uint64_t ns = health->sampled_ns + health->dropped_ns + health->lost_ns -
+                        health->missed_ns - health->unseen_ns;
+    return 1e9 * (double)health->stacks / (double)MAX(ns, 1);
 }
 
 double health_own_share(const struct health *health)
@@ -63,23 +73,55 @@ static void add_losses(const struct health *health, GPtrArray *concerns)
             health->foreign_runs);
 }
 
-GPtrArray *health_concerns(const struct health *health)
+GPtrArray *health_process_concerns(const struct health *health)
 {
     GPtrArray *const concerns = g_ptr_array_new_with_free_func(g_free);
+    if (health->notes[TKP_NOTE_SIGPROF_TAKEN])
+        ADD(concerns, HEALTH_SIGPROF_TAKEN);
+    if (health->notes[TKP_NOTE_THREADS_LEFT_OUT])
+        ADD(concerns,
+            "%" PRIu64
+            " threads started past the limit of %d at a time, or of the system's timers. "
+            "Their time shows as unseen.",
+            health->notes[TKP_NOTE_THREADS_LEFT_OUT], TKP_LINUX_MAX_THREADS);
+    if (health->notes[TKP_NOTE_CHILDREN])
+        ADD(concerns,
+            "The program's child processes ran unprofiled. To see one, record it itself.");
+    if (health->notes[TKP_NOTE_EXEC])
+        ADD(concerns,
+            "The program went on, by exec, as one that cannot be entered, such as a static "
+            "one. Link that with the library to profile it.");
+    return concerns;
+}
+
+static void add_broken(const struct health *health, GPtrArray *concerns)
+{
+    const double broken = 100 * (double)health->broken_ns / (double)health->sampled_ns;
+    if (broken < 100 * NOTABLE_SHARE)
+        return;
+    g_autofree char *culprit =
+        printable_text(health->culprit ? health->culprit : "the code below it");
+    ADD(concerns,
+        "%.1f%% of the stacks are broken, at an (unknown) frame. To mend most, compile %s with "
+        "-fno-omit-frame-pointer%s.",
+        broken, culprit,
+        health->is_linux ? " and unwind tables" : ", and give tkp_init() all stacks and all code");
+}
+
+GPtrArray *health_concerns(const struct health *health)
+{
+    GPtrArray *const concerns = health_process_concerns(health);
+    for (guint i = 0; i < health->unnamed_files->len; i++)
+        ADD(concerns, "%s", (const char *)health->unnamed_files->pdata[i]);
     add_losses(health, concerns);
 
     const double late = (double)health->late_ns / (double)health->sampled_ns;
-    const double broken = (double)health->broken_ns / (double)health->sampled_ns;
     if (late >= NOTABLE_SHARE)
         ADD(concerns,
             "%.1f%% of the samples were late, as when interrupts are masked. Their time is charged "
             "to the place that unmasked.",
             100 * late);
-    if (broken >= NOTABLE_SHARE)
-        ADD(concerns,
-            "%.1f%% of the stacks are broken, at an (unknown) frame. Compile the code below it "
-            "with -fno-omit-frame-pointer, and give tkp_init() all stacks and all code.",
-            100 * broken);
+    add_broken(health, concerns);
     if (health->mixed_rates)
         ADD(concerns,
             "The rate changed. Samples add up by time, and count in periods of the first.");

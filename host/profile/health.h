@@ -17,8 +17,9 @@ struct health {
     uint64_t broken_ns;
     uint64_t truncated_ns;
     uint64_t drain_ns;
+    uint64_t unseen_ns;
     uint64_t unsampled; /* periods dropped by tracks that never took a sample, of unknown length */
-    uint64_t stacks;    /* each sample once, whatever its weight */
+    uint64_t stacks;    /* each sample once, whatever its weight; none for unseen time */
 
     uint64_t handler_ns;       /* measured by the target, */
     uint64_t handler_among_ns; /* over so much sampled time */
@@ -27,7 +28,19 @@ struct health {
     unsigned unfinished_runs;
     unsigned foreign_runs; /* of another build, and left out */
     struct capture_summary capture;
+
+    bool is_linux;
+    uint64_t notes[TKP_NOTE_COUNT]; /* the most of any run; of exec, the last run's */
+    const char *culprit;            /* the file that broke the most stacks, or NULL */
+    uint64_t culprit_ns;
+    const GPtrArray *unnamed_files; /* a sentence for each */
 };
+
+#define HEALTH_SIGPROF_TAKEN                                                                       \
+    "The program uses SIGPROF itself, so sampling stopped when it took that signal. Turn its own " \
+    "profiler off."
+
+void health_see_header(struct health *health, const struct header *header);
 
 /* Time as a number of periods. */
 uint64_t health_periods(const struct health *health, uint64_t ns);
@@ -38,6 +51,9 @@ double health_delivered_hz(const struct health *health);
 
 /* The share of the CPU that went to sampling and draining, from 0 to 1. */
 double health_own_share(const struct health *health);
+
+/* A sentence for each note of a Linux process. */
+GPtrArray *health_process_concerns(const struct health *health);
 
 /* A sentence with a remedy for each thing that is amiss. */
 GPtrArray *health_concerns(const struct health *health);

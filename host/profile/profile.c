@@ -10,6 +10,7 @@ struct builder {
     struct runs runs;
     const char *drain, *flush; /* the names under which a program's own calls of the drain show */
     struct stack stack;
+    GHashTable *blame; /* the time in broken stacks, by the file that broke them */
 
     /* The last stack, root first. The next one mostly begins alike. */
     unsigned last_depth;
@@ -57,6 +58,17 @@ static void add_hit(GArray *hits, const struct site *site, uint64_t ns)
     hit->self_ns += ns;
 }
 
+static void blame(struct builder *builder, const char *file, uint64_t ns)
+{
+    const uint64_t total = GPOINTER_TO_SIZE(g_hash_table_lookup(builder->blame, file)) + ns;
+    g_hash_table_insert(builder->blame, (gpointer)file, GSIZE_TO_POINTER(total));
+    struct health *const health = &builder->profile->health;
+    if (total > health->culprit_ns) {
+        health->culprit = file;
+        health->culprit_ns = total;
+    }
+}
+
 static const struct node *add_sample(struct builder *builder, const struct record *record)
 {
     struct profile *const profile = builder->profile;
@@ -68,14 +80,20 @@ static const struct node *add_sample(struct builder *builder, const struct recor
     add_hit(profile->hits, builder->stack.sites[0], ns);
 
     struct health *const health = &profile->health;
-    if (health->stacks++ == 0)
+    if (health->sampled_ns == 0)
         health->interval_ns = interval_ns;
+    if (record->sample.context == TKP_CONTEXT_UNSEEN)
+        health->unseen_ns += ns;
+    else
+        health->stacks++;
     health->mixed_rates |= interval_ns != health->interval_ns;
     health->sampled_ns += ns;
-    health->late_ns += record->sample.punctual ? 0 : ns;
+    health->late_ns += record->sample.punctual || record->header->is_linux ? 0 : ns;
     health->broken_ns += builder->stack.broken ? ns : 0;
     health->truncated_ns += builder->stack.truncated ? ns : 0;
     health->drain_ns += leaf.in_drain ? ns : 0;
+    if (builder->stack.broken && builder->stack.culprit)
+        blame(builder, builder->stack.culprit, ns);
     return leaf.node;
 }
 
@@ -85,6 +103,8 @@ static void add_record(const struct record *record, void *user)
     struct timeline *const timeline = builder->profile->timeline;
     if (record->kind == RECORD_HEADER && runs_see(&builder->runs, record->header))
         timeline_end_run(timeline);
+    if (record->kind == RECORD_HEADER && builder->runs.attached)
+        health_see_header(&builder->profile->health, record->header);
     if (builder->runs.attached && record->kind != RECORD_DAMAGE)
         timeline_add(timeline, record,
                      record->kind == RECORD_SAMPLE ? add_sample(builder, record) : NULL);
@@ -98,6 +118,14 @@ static bool explain_no_samples(const struct health *health, const char *name, GE
                     health->capture.damaged_packets,
                     health->capture.looks_mangled ? CAPTURE_MANGLED
                                                   : "Check the link, and record for longer.");
+    if (health->notes[TKP_NOTE_SIGPROF_TAKEN])
+        return FAIL(error, "%s has no samples. %s", name, HEALTH_SIGPROF_TAKEN);
+    if (health->is_linux && !health->lost_ns)
+        return FAIL(error,
+                    "%s has no samples. The program used too little CPU time%s: run it for longer, "
+                    "or raise the rate.",
+                    name,
+                    health->notes[TKP_NOTE_CHILDREN] ? ", and its children ran unprofiled" : "");
     if (health->lost_ns)
         return FAIL(error, "%s has no samples: they were sent before it began. Start it earlier.",
                     name);
@@ -134,15 +162,18 @@ struct profile *profile_read(const char *capture, struct program *program, span_
     g_autofree struct builder *builder = g_new0(struct builder, 1);
     builder->profile = profile;
     builder->runs.program = program;
+    builder->blame = g_hash_table_new(NULL, NULL);
     builder->drain = names_text(program_names(program), "tkp_drain");
     builder->flush = names_text(program_names(program), "tkp_flush");
 
     const bool read = capture_read(capture, add_record, builder, &health->capture, error);
+    g_hash_table_unref(builder->blame);
     timeline_end_run(profile->timeline);
+    health->unnamed_files = program_unnamed_files(program);
     health->foreign_runs = builder->runs.foreign;
     if (!runs_finish(&builder->runs, read ? error : NULL) || !read)
         return NULL;
-    if (health->stacks == 0 && !explain_no_samples(health, capture_name(capture), error))
+    if (health->sampled_ns == 0 && !explain_no_samples(health, capture_name(capture), error))
         return NULL;
     return g_steal_pointer(&profile);
 }

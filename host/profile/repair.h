@@ -1,8 +1,8 @@
 /* Turns what the walk saw into the calls that were really under way.
  *
  * A chain of frame records leaves out the caller of any function that has no record at that moment.
- * For the interrupted function, lr may still hold it. Anywhere else (unknown) takes its place, so
- * that no function is shown calling one that it did not call. */
+ * For the interrupted function, lr or the top of the stack may hold it. Anywhere else (unknown)
+ * takes its place, so that no function is shown calling one that it did not call. */
 #ifndef HOST_REPAIR_H
 #define HOST_REPAIR_H
 
@@ -12,7 +12,8 @@
 #define STACK_MAX (2 * (TKP_FORMAT_MAX_DEPTH + 2) + 1)
 
 struct stack {
-    bool broken; /* it holds an (unknown) */
+    bool broken;         /* it holds an (unknown) */
+    const char *culprit; /* the file of the code below that, or NULL */
     bool truncated;
     unsigned depth;
     const struct site *sites[STACK_MAX]; /* innermost first */

@@ -4,14 +4,15 @@
 static bool continues(const struct header *last, const struct header *header)
 {
     return header->recording == last->recording && header->segment > last->segment &&
-           header->anchor == last->anchor && header->code_crc == last->code_crc &&
-           memcmp(header->build_id, last->build_id, sizeof last->build_id) == 0;
+           header->anchor == last->anchor && identity_equal(&header->identity, &last->identity);
 }
 
 bool runs_see(struct runs *runs, const struct header *header)
 {
     const bool begins = runs->matched + runs->foreign == 0 || !continues(&runs->last, header);
     runs->last = *header;
+    if (!begins && runs->attached && header->is_linux) /* its libraries may have changed */
+        runs->attached = program_attach(runs->program, header, NULL);
     if (begins) {
         runs->attached =
             program_attach(runs->program, header, runs->mismatch ? NULL : &runs->mismatch);

@@ -7,7 +7,8 @@
 
 struct track {
     unsigned index; /* counted from 0, over all runs */
-    char *name;
+    char *name;     /* a thread's can change until the capture ends */
+    uint64_t sampled_ns;
 };
 
 /* A stretch of one track's time. Each begins no earlier than the track's last one ended; sampling
@@ -32,6 +33,9 @@ struct timeline;
 
 struct timeline *timeline_new(struct timeline_setup setup);
 void timeline_free(struct timeline *timeline);
+
+/* Those that have samples. The array is the caller's. */
+GPtrArray *timeline_tracks(const struct timeline *timeline);
 
 void timeline_end_run(struct timeline *timeline);
 

@@ -7,7 +7,7 @@
 #include "decode.h"
 #include "framing.h"
 
-/* Twice what a segment of the deepest stacks can take. */
+/* Twice what a segment of the deepest stacks and longest paths can take. */
 #define SEGMENT_MAX ((size_t)4 << 20)
 
 /* A packet that matches one of the last so many is an echo, as from a link that sends again. */
@@ -133,8 +133,8 @@ static bool read_packets(struct reader *reader, const char *name, GError **error
     count_damage(reader, new_failures(reader));
 
     reader->summary.packet_bytes = reader->framer.packet_bytes;
-    reader->summary.looks_mangled = reader->framer.binary_failures > 1 &&
-                                    reader->summary.damaged_packets > reader->summary.packets / 4;
+    reader->summary.looks_mangled =
+        reader->framer.binary_failures && reader->summary.damaged_packets;
     if (reader->segments == 0 && reader->summary.looks_mangled)
         return FAIL(error, "too little of %s is whole to be read. %s", name, CAPTURE_MANGLED);
     if (reader->segments == 0)

@@ -6,13 +6,15 @@
 #include "record.h"
 
 #define CAPTURE_MANGLED                                                                            \
-    "A terminal has probably changed this binary capture: save it raw, or build with LINK=text."
+    "If a terminal saved this binary capture, it changed it: save it raw, or build with "          \
+    "LINK=text. "                                                                                  \
+    "Otherwise check the cable and the baud rate."
 
 struct capture_summary {
     uint64_t packets;
     uint64_t packet_bytes;
     uint64_t damaged_packets;
-    bool looks_mangled; /* as a binary capture does after a terminal has been through it */
+    bool looks_mangled; /* it has damaged binary packets, as after a terminal */
 };
 
 /* How messages refer to the capture at `path`. */

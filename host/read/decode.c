@@ -20,6 +20,7 @@ struct decoder {
     uint64_t segments;
     struct cursor cursor;
     struct header header;
+    GStringChunk *paths;
     uint32_t unknown_offset;
     struct track_state *track;
     struct tkp_model model;
@@ -31,11 +32,13 @@ struct decoder *decoder_new(record_fn *visit, void *user)
     struct decoder *const decoder = g_new0(struct decoder, 1);
     decoder->visit = visit;
     decoder->user = user;
+    decoder->paths = g_string_chunk_new(1024);
     return decoder;
 }
 
 void decoder_free(struct decoder *decoder)
 {
+    g_string_chunk_free(decoder->paths);
     g_free(decoder);
 }
 
@@ -48,6 +51,49 @@ static void emit(struct decoder *decoder, struct record *record)
     decoder->visit(record, decoder->user);
 }
 
+/* Returns how many there were. */
+static size_t read_bytes(struct cursor *in, void *bytes, size_t most)
+{
+    const size_t size = cursor_number(in, most);
+    for (size_t i = 0; i < size; i++)
+        ((uint8_t *)bytes)[i] = (uint8_t)cursor_fixed(in, 8);
+    return size;
+}
+
+static void read_identity(struct cursor *in, struct identity *identity)
+{
+    identity->id_size = read_bytes(in, identity->id, sizeof identity->id);
+    if (identity->id_size == 0)
+        identity->code_crc = (uint32_t)cursor_fixed(in, 32);
+}
+
+static enum tkp_record_kind read_kind(struct cursor *in)
+{
+    return cursor_golomb(in, TKP_ORDER_KIND, TKP_RECORD_THREAD);
+}
+
+static void read_process(struct decoder *decoder)
+{
+    struct cursor *const in = &decoder->cursor;
+    struct header *const header = &decoder->header;
+    header->is_linux = true;
+    header->marks = (uint32_t)cursor_number(in, TKP_MARK_COUNT);
+    cursor_require(in, header->range_count > (header->marks != 0));
+    g_string_chunk_clear(decoder->paths);
+    char path[TKP_FORMAT_MAX_PATH];
+    size_t length = 0;
+    for (unsigned i = header->marks != 0; i < header->range_count; i++) {
+        struct code_range *const range = &header->ranges[i];
+        range->link_start = cursor_number(in, UINT64_MAX);
+        read_identity(in, &range->identity);
+        length = cursor_number(in, length); /* that it shares with the one before */
+        length += read_bytes(in, path + length, sizeof path - length);
+        range->path = g_string_chunk_insert_len(decoder->paths, path, (gssize)length);
+    }
+    for (uint64_t i = 0, count = cursor_number(in, TKP_NOTE_COUNT); i < count; i++)
+        header->notes[i] = cursor_number(in, UINT64_MAX);
+}
+
 static void read_header(struct decoder *decoder)
 {
     struct cursor *const in = &decoder->cursor;
@@ -56,11 +102,7 @@ static void read_header(struct decoder *decoder)
     header->recording = (uint32_t)cursor_fixed(in, 32);
     header->segment = cursor_number(in, UINT64_MAX);
     header->clock_hz = (uint32_t)cursor_number(in, UINT32_MAX);
-    header->build_id_size = cursor_number(in, TKP_FORMAT_MAX_BUILD_ID);
-    for (size_t i = 0; i < header->build_id_size; i++)
-        header->build_id[i] = (uint8_t)cursor_fixed(in, 8);
-    if (header->build_id_size == 0)
-        header->code_crc = (uint32_t)cursor_fixed(in, 32);
+    read_identity(in, &header->identity);
     header->anchor = cursor_number(in, UINT64_MAX);
     header->code_shift = (unsigned)cursor_number(in, 4);
     header->range_count = (unsigned)cursor_number(in, TKP_FORMAT_MAX_RANGES);
@@ -73,6 +115,12 @@ static void read_header(struct decoder *decoder)
     }
     cursor_require(in, header->clock_hz && span && span <= TKP_FORMAT_MAX_CODE_BYTES);
     decoder->unknown_offset = (uint32_t)(span >> header->code_shift);
+
+    const struct cursor before_kind = *in;
+    if (read_kind(in) == TKP_RECORD_PROCESS)
+        read_process(decoder);
+    else if (!in->ran_out)
+        *in = before_kind;
     emit(decoder, &(struct record){.kind = RECORD_HEADER});
 }
 
@@ -100,11 +148,22 @@ static uint32_t read_place(struct decoder *decoder, uint32_t front)
     return place;
 }
 
-static uint32_t read_distance(struct cursor *in, bool is_pc)
+static uint32_t read_distance(struct cursor *in, unsigned order)
 {
-    const uint32_t folded =
-        cursor_golomb(in, is_pc ? TKP_ORDER_PC_DISTANCE : TKP_ORDER_FRAME_DISTANCE, UINT32_MAX);
+    const uint32_t folded = cursor_golomb(in, order, UINT32_MAX);
     return folded >> 1 ^ -(folded & 1);
+}
+
+static uint32_t read_whole(struct decoder *decoder)
+{
+    struct cursor *const in = &decoder->cursor;
+    const struct header *const header = &decoder->header;
+    if (header->marks && cursor_fixed(in, 1))
+        return (uint32_t)(tkp_range_span(header->marks) +
+                          cursor_fixed(in, tkp_bit_length(header->ranges[1].size)));
+    if (header->marks && cursor_fixed(in, 1))
+        return cursor_golomb(in, TKP_ORDER_MARK, header->marks - 1);
+    return (uint32_t)cursor_fixed(in, tkp_bit_length(decoder->unknown_offset));
 }
 
 static uint32_t read_offset(struct decoder *decoder, uint32_t parent, bool is_pc)
@@ -127,9 +186,9 @@ static uint32_t read_offset(struct decoder *decoder, uint32_t parent, bool is_pc
         offset = model->offset[model->links[place]];
     }
     if (match == TKP_MATCH_NONE)
-        offset = (uint32_t)cursor_fixed(in, tkp_bit_length(decoder->unknown_offset));
+        offset = read_whole(decoder);
     else if (match != TKP_MATCH_EXACT)
-        offset += read_distance(in, is_pc);
+        offset += read_distance(in, TKP_ORDER_DISTANCE(is_pc, decoder->header.code_shift));
     cursor_require(in, offset <= decoder->unknown_offset);
     tkp_model_update(model, front, place, match, offset, is_pc);
     return offset;
@@ -147,10 +206,15 @@ static uint32_t read_stack(struct decoder *decoder, struct sample *sample)
     if (!cursor_ok(in))
         return 0;
 
-    uint32_t parent = kept ? track->offsets[kept - 1] : 0;
+    const uint32_t marks = decoder->header.marks;
+    unsigned above = kept;
+    while (above && track->offsets[above - 1] < marks)
+        above--;
+    uint32_t parent = above ? track->offsets[above - 1] : 0;
     for (unsigned i = kept; i < track->length; i++) {
-        parent = track->offsets[i] = read_offset(decoder, parent, false);
-        track->addresses[i] = address_of(&decoder->header, parent);
+        const uint32_t offset = track->offsets[i] = read_offset(decoder, parent, false);
+        track->addresses[i] = address_of(&decoder->header, offset);
+        parent = offset < marks ? parent : offset;
     }
     const uint32_t pc = read_offset(decoder, parent, true);
     sample->pc = address_of(&decoder->header, pc);
@@ -175,7 +239,7 @@ static void read_sample(struct decoder *decoder, enum tkp_record_kind kind)
     sample->end = track->flags & TKP_WALK_END_MASK;
     sample->context = track->flags >> TKP_CONTEXT_SHIFT;
     cursor_require(in, sample->weight && track->position.schedule.period &&
-                           sample->end <= TKP_WALK_BROKEN && sample->context <= TKP_IN_PROFILER);
+                           sample->end <= TKP_WALK_BROKEN);
 
     const unsigned gap =
         kind == TKP_RECORD_SAMPLE ? 0 : cursor_golomb(in, TKP_ORDER_GAP, TKP_GAP_FAR);
@@ -212,6 +276,12 @@ static void read_track(struct decoder *decoder)
     record.totals.sampled = cursor_number(in, UINT64_MAX);
     record.totals.dropped = cursor_number(in, UINT64_MAX);
     record.totals.cost = cursor_number(in, UINT64_MAX);
+    at->tid = 0;
+    if (decoder->header.is_linux) {
+        cursor_require(in, read_kind(in) == TKP_RECORD_THREAD);
+        at->tid = (uint32_t)cursor_number(in, UINT32_MAX);
+        at->name[read_bytes(in, at->name, TKP_FORMAT_MAX_THREAD_NAME)] = '\0';
+    }
     emit(decoder, &record);
 }
 
@@ -225,7 +295,7 @@ static void read_periods(struct decoder *decoder, enum record_kind kind)
 static void read_record(struct decoder *decoder)
 {
     struct cursor *const in = &decoder->cursor;
-    const enum tkp_record_kind kind = cursor_golomb(in, TKP_ORDER_KIND, TKP_RECORD_END);
+    const enum tkp_record_kind kind = read_kind(in);
     cursor_require(in, decoder->track || kind == TKP_RECORD_TRACK || kind == TKP_RECORD_PAD);
     if (!cursor_ok(in))
         return;
@@ -254,6 +324,10 @@ static void read_record(struct decoder *decoder)
         break;
     case TKP_RECORD_END:
         emit(decoder, &(struct record){.kind = RECORD_END});
+        break;
+    case TKP_RECORD_PROCESS:
+    case TKP_RECORD_THREAD:
+        cursor_require(in, false); /* each belongs to the record before it */
         break;
     }
 }

@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 #include <stdint.h>
+#include <string.h>
 
 #include "tickprof/format.h"
 #include "tickprof/tickprof.h"
@@ -11,24 +12,41 @@
 /* Stands for any address outside the target's ranges of code. */
 #define ADDRESS_UNKNOWN UINT64_MAX
 
+/* What tells one build from another. */
+struct identity {
+    size_t id_size;
+    uint8_t id[TKP_FORMAT_MAX_BUILD_ID]; /* the build id, or its start */
+    uint32_t code_crc;                   /* if there is no build id */
+};
+
+struct code_range {
+    uint64_t start, size;
+
+    /* On Linux, each is a file of its own. */
+    const char *path; /* lasts until the next header; NULL on a board, and for the marks */
+    uint64_t link_start;
+    struct identity identity;
+};
+
 struct header {
     uint32_t recording;
     uint64_t segment;
     uint32_t clock_hz;
-    size_t build_id_size;
-    uint8_t build_id[TKP_FORMAT_MAX_BUILD_ID];
-    uint32_t code_crc; /* of the first range, if there is no build id */
-    uint64_t anchor;   /* the address of tkp_anchor() */
+    struct identity identity; /* on a board; the checksum is of the first range */
+    uint64_t anchor;          /* on a board, the address of tkp_anchor() */
+    bool is_linux;
+    uint32_t marks; /* how many offsets are marks. If any, they are the first range. */
+    uint64_t notes[TKP_NOTE_COUNT];
     unsigned code_shift;
     unsigned range_count;
-    struct code_range {
-        uint64_t start, size;
-    } ranges[TKP_FORMAT_MAX_RANGES];
+    struct code_range ranges[TKP_FORMAT_MAX_RANGES];
 };
 
 /* A track's place in time. */
 struct position {
     unsigned track;
+    uint32_t tid; /* on Linux, of the thread that has the track now */
+    char name[TKP_FORMAT_MAX_THREAD_NAME + 1];
     uint32_t interval_ns; /* 0 until the track has taken a sample */
     struct tkp_schedule schedule;
     uint64_t slot;
@@ -43,8 +61,8 @@ struct totals {
 struct sample {
     uint32_t weight;
     bool punctual;
-    uint64_t late; /* ticks after its first deadline; 0 if it was punctual */
-    enum tkp_context context;
+    uint64_t late;    /* ticks after its first deadline; 0 if it was punctual */
+    unsigned context; /* an enum tkp_context, or TKP_CONTEXT_UNSEEN */
     enum tkp_walk_end end;
     unsigned gap;
     uint64_t pc, lr;
@@ -74,6 +92,12 @@ struct record {
 };
 
 typedef void record_fn(const struct record *record, void *user);
+
+static inline bool identity_equal(const struct identity *a, const struct identity *b)
+{
+    return a->id_size == b->id_size && a->code_crc == b->code_crc &&
+           memcmp(a->id, b->id, a->id_size) == 0;
+}
 
 static inline uint64_t ticks_to_ns(const struct header *header, uint64_t ticks)
 {

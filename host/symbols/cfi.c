@@ -10,9 +10,16 @@ enum {
     DWARF_SP = 31,
 };
 
+/* As the System V ABI for x86-64 does. */
+enum {
+    DWARF_RBP = 6,
+    DWARF_RSP = 7,
+    DWARF_RIP = 16,
+};
+
 struct cfi cfi_open(const struct image *image)
 {
-    return (struct cfi){dwarf_getcfi_elf(image->elf), dwarf_getcfi(image->dwarf)};
+    return (struct cfi){dwarf_getcfi_elf(image->elf), dwarf_getcfi(image->dwarf), image->machine};
 }
 
 void cfi_close(struct cfi *cfi)
@@ -42,7 +49,7 @@ static enum whereabouts find_register(Dwarf_Frame *frame, int number, int64_t *o
     return SAVED;
 }
 
-static void read_row(Dwarf_Frame *frame, struct frame_rule *rule)
+static void read_a64_row(Dwarf_Frame *frame, struct frame_rule *rule)
 {
     Dwarf_Op *cfa;
     size_t count;
@@ -64,13 +71,50 @@ static void read_row(Dwarf_Frame *frame, struct frame_rule *rule)
         rule->record_gap = (int)(above_sp / 8);
 }
 
+/* The CFA's distance from rsp, or 0. Linkers describe a whole PLT by one expression, which adds 8
+ * from some byte of each 16 on. */
+static uint64_t x86_cfa_from_sp(const Dwarf_Op *cfa, size_t count, uint64_t address)
+{
+    if (count == 1 && cfa->atom == DW_OP_bregx && cfa->number == DWARF_RSP)
+        return cfa->number2;
+    if (count == 9 && cfa[0].atom == DW_OP_breg0 + DWARF_RSP &&
+        cfa[1].atom == DW_OP_breg0 + DWARF_RIP)
+        return cfa[0].number + (address % 16 + DW_OP_lit0 >= cfa[4].atom ? 8 : 0);
+    return 0;
+}
+
+static void read_x86_row(Dwarf_Frame *frame, uint64_t address, struct frame_rule *rule)
+{
+    Dwarf_Op *cfa;
+    size_t count;
+    if (dwarf_frame_cfa(frame, &cfa, &count) != 0 || count == 0)
+        return;
+    int64_t fp_offset = 0;
+    const enum whereabouts fp = find_register(frame, DWARF_RBP, &fp_offset);
+    const uint64_t from_sp = x86_cfa_from_sp(cfa, count, address);
+    const bool realigned = count == 2 && cfa->atom == DW_OP_breg0 + DWARF_RBP; /* by gcc */
+    rule->has_cfi = true;
+    if (realigned || (cfa->atom == DW_OP_bregx && cfa->number == DWARF_RBP && cfa->number2 == 16)) {
+        rule->fp = FP_OWN;
+    } else if (from_sp >= 8 && from_sp / 8 <= INT16_MAX && fp != ELSEWHERE) {
+        rule->fp = FP_CALLERS;
+        rule->return_slot = (int)(from_sp / 8) - 1;
+        /* After its pop, rbp is still said to be saved, below sp. */
+        const uint64_t fp_from_sp = from_sp + (uint64_t)fp_offset;
+        rule->fp_slot = fp == SAVED && fp_from_sp < from_sp ? (int)(fp_from_sp / 8) : -1;
+    }
+}
+
 struct frame_rule cfi_rule(const struct cfi *cfi, uint64_t address)
 {
-    struct frame_rule rule = {.fp = FP_UNKNOWN, .lr_kept = true, .record_gap = -1};
+    struct frame_rule rule = FRAME_RULE_UNKNOWN;
     Dwarf_Frame *frame;
     if (dwarf_cfi_addrframe(cfi->eh_frame, address, &frame) == 0 ||
         dwarf_cfi_addrframe(cfi->debug_frame, address, &frame) == 0) {
-        read_row(frame, &rule);
+        if (cfi->machine == EM_X86_64)
+            read_x86_row(frame, address, &rule);
+        else
+            read_a64_row(frame, &rule);
         free(frame);
     }
     return rule;

@@ -7,6 +7,7 @@
 
 struct cfi {
     Dwarf_CFI *eh_frame, *debug_frame; /* either may be NULL */
+    unsigned machine;
 };
 
 struct cfi cfi_open(const struct image *image);

@@ -20,6 +20,12 @@ struct frame_rule {
     bool is_call; /* a return address can follow this instruction */
     bool has_cfi;
     int record_gap; /* by CFI, (fp - sp) / 8 if and only if the frame record is set up; else -1 */
+
+    /* On x86-64, where `fp` is FP_CALLERS: in which word from sp the return address is, and in
+     * which the caller's rbp is saved, or -1 if it is still in rbp. */
+    int return_slot, fp_slot;
 };
+
+#define FRAME_RULE_UNKNOWN ((struct frame_rule){.lr_kept = true, .record_gap = -1})
 
 #endif

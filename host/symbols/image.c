@@ -3,7 +3,10 @@
 #include <elfutils/libdwelf.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <sys/auxv.h>
 #include <unistd.h>
+
+#include "text.h"
 
 struct segment {
     uint64_t address, size;
@@ -41,23 +44,52 @@ static bool has_code(Elf *elf)
     return false;
 }
 
+static struct image *new_image(const char *path, int fd)
+{
+    struct image *const image = g_new0(struct image, 1);
+    image->path = g_strdup(path);
+    image->fd = fd;
+    image->segments = g_array_new(false, false, sizeof(struct segment));
+    elf_version(EV_CURRENT);
+    return image;
+}
+
+static void read_build_id(struct image *image)
+{
+    const void *id = NULL;
+    const ssize_t size = dwelf_elf_gnu_build_id(image->elf, &id);
+    image->build_id = id;
+    image->build_id_size = size > 0 ? (size_t)size : 0;
+}
+
+/* Without blocking, since a path from a capture may by now be a pipe's. */
+static struct image *open_file(const char *path, GError **error)
+{
+    const int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (fd < 0) {
+        (void)FAIL(error, "cannot open %s: %s", path, g_strerror(errno));
+        return NULL;
+    }
+    struct image *const image = new_image(path, fd);
+    image->elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
+    read_build_id(image);
+    return image;
+}
+
 static bool load(struct image *image, GError **error)
 {
     const char *const path = image->path;
-    if (image->fd < 0)
-        return FAIL(error, "cannot open %s: %s", path, g_strerror(errno));
-
-    elf_version(EV_CURRENT);
-    image->elf = elf_begin(image->fd, ELF_C_READ_MMAP, NULL);
     GElf_Ehdr header;
     if (!gelf_getehdr(image->elf, &header))
         return FAIL(error,
                     "%s is not an ELF file. --elf needs the linker's output, such as firmware.elf, "
                     "and not a flat image made from it.",
                     path);
-    if (header.e_machine != EM_AARCH64 || header.e_ident[EI_CLASS] != ELFCLASS64 ||
-        header.e_ident[EI_DATA] != ELFDATA2LSB)
-        return FAIL(error, "%s is not for little-endian AArch64. Give the firmware's own ELF file.",
+    if ((header.e_machine != EM_AARCH64 && header.e_machine != EM_X86_64) ||
+        header.e_ident[EI_CLASS] != ELFCLASS64 || header.e_ident[EI_DATA] != ELFDATA2LSB)
+        return FAIL(error,
+                    "%s is for another CPU than little-endian AArch64 or x86-64. Give the "
+                    "profiled program's own ELF file.",
                     path);
     size_t sections = 0;
     if (!load_segments(image) || elf_getshdrnum(image->elf, &sections) != 0 ||
@@ -68,32 +100,65 @@ static bool load(struct image *image, GError **error)
                     "%s lacks the code that ran, which tickprof reads to find callers. Give the "
                     "linker's output, not a file of debug information alone.",
                     path);
-
-    const void *id = NULL;
-    const ssize_t id_size = dwelf_elf_gnu_build_id(image->elf, &id);
-    image->build_id = id;
-    image->build_id_size = id_size > 0 ? (size_t)id_size : 0;
+    image->machine = header.e_machine;
     image->entry = header.e_entry;
     image->dwarf = dwarf_begin_elf(image->elf, DWARF_C_READ, NULL);
     return true;
 }
 
-struct image *image_open(const char *path, GError **error)
+/* In the layout that gdb and the distributions use: .build-id/ab/cdef.debug. */
+static void find_debug_file(struct image *image, const char *folder)
 {
-    struct image *const image = g_new0(struct image, 1);
-    image->path = g_strdup(path);
-    image->segments = g_array_new(false, false, sizeof(struct segment));
-    image->fd = open(path, O_RDONLY | O_CLOEXEC);
-    if (load(image, error))
-        return image;
-    image_close(image);
-    return NULL;
+    Dwarf_CU *unit = NULL;
+    if (image->build_id_size < 2 ||
+        dwarf_get_units(image->dwarf, NULL, &unit, NULL, NULL, NULL, NULL) == 0)
+        return;
+    g_autofree char *id = hex_text(image->build_id, image->build_id_size);
+    g_autofree char *path = g_strdup_printf("%s/.build-id/%.2s/%s.debug", folder, id, id + 2);
+    image->debug = open_file(path, NULL);
+    if (image->debug &&
+        (image->debug->build_id_size != image->build_id_size ||
+         memcmp(image->debug->build_id, image->build_id, image->build_id_size) != 0))
+        g_clear_pointer(&image->debug, image_close);
+    if (image->debug) {
+        dwarf_end(image->dwarf);
+        image->dwarf = dwarf_begin_elf(image->debug->elf, DWARF_C_READ, NULL);
+    }
+}
+
+struct image *image_open(const char *path, const char *debug_folder, GError **error)
+{
+    struct image *image = open_file(path, error);
+    if (image && !load(image, error))
+        g_clear_pointer(&image, image_close);
+    if (image && debug_folder)
+        find_debug_file(image, debug_folder);
+    if (image && !image->debug)
+        find_debug_file(image, "/usr/lib/debug");
+    return image;
+}
+
+struct image *image_open_vdso(void)
+{
+    const Elf64_Ehdr *const header = (const Elf64_Ehdr *)getauxval(AT_SYSINFO_EHDR);
+    if (!header)
+        return NULL;
+    const size_t size = header->e_shoff + (size_t)header->e_shnum * header->e_shentsize;
+    struct image *image = new_image("[vdso]", -1);
+    image->memory = g_memdup2(header, size);
+    image->elf = elf_memory(image->memory, size);
+    read_build_id(image);
+    if (!load(image, NULL))
+        g_clear_pointer(&image, image_close);
+    return image;
 }
 
 void image_close(struct image *image)
 {
     dwarf_end(image->dwarf);
+    g_clear_pointer(&image->debug, image_close);
     elf_end(image->elf);
+    g_free(image->memory);
     if (image->fd >= 0)
         close(image->fd);
     g_array_unref(image->segments);

@@ -11,14 +11,22 @@ struct image {
     char *path;
     int fd;
     Elf *elf;
-    Dwarf *dwarf; /* NULL without debug information */
+    struct image *debug; /* a separate file of debug information, or NULL */
+    Dwarf *dwarf;        /* from either; NULL if there is none */
+    void *memory;        /* in place of a file */
+    unsigned machine;    /* EM_AARCH64 or EM_X86_64 */
     uint64_t entry;
     const uint8_t *build_id;
     size_t build_id_size;
     GArray *segments;
 };
 
-struct image *image_open(const char *path, GError **error);
+/* Where the file has no debug information, it is sought by build id in `debug_folder`. */
+struct image *image_open(const char *path, const char *debug_folder, GError **error);
+
+/* The vDSO that this kernel gives its programs, or NULL. */
+struct image *image_open_vdso(void);
+
 void image_close(struct image *image);
 
 /* The bytes that are loaded at `address`, or NULL if the file does not hold all `size`. */

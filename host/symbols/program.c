@@ -2,210 +2,262 @@
 
 #include <zlib.h>
 
-#include "a64.h"
-#include "cfi.h"
-#include "debug_info.h"
-#include "reading.h"
-#include "symtab.h"
+#include "module.h"
 #include "text.h"
 
-struct program {
-    struct image *image;
-    struct names *names;
-    struct symtab *symtab;
-    struct debug_info *debug_info;
-    struct cfi cfi;
-    bool inlines;
-    const struct symbol *anchor;
-    uint64_t bias; /* from link addresses to the attached run's */
-    GPtrArray *sites;
-    GHashTable *by_address;
-    GHashTable *readings; /* by symbol */
-    GArray *places;       /* scratch */
+#define VDSO_PATH "[vdso]"
+
+/* A file as it ran. */
+struct file {
+    struct module *module;
+    const struct site *stand_in; /* if it cannot be read */
 };
 
-static struct site *add_site(struct program *program, const struct place *places, unsigned count)
-{
-    struct site *const site = g_malloc0(sizeof *site + count * sizeof *places);
-    site->index = program->sites->len;
-    site->rule = (struct frame_rule){.fp = FP_UNKNOWN, .lr_kept = true, .record_gap = -1};
-    site->place_count = count;
-    memcpy(site->places, places, count * sizeof *places);
-    g_ptr_array_add(program->sites, site);
-    return site;
-}
+struct mapping {
+    uint64_t start, size;
+    uint64_t bias; /* from link addresses to the run's */
+    struct file file;
+};
 
-static void add_markers(struct program *program)
+struct program {
+    struct program_options options;
+    struct site_table table;
+    GPtrArray *modules;
+    struct module *given;
+    GHashTable *files; /* by identity and path */
+    GPtrArray *unnamed_files;
+
+    const char *path;
+    bool has_marks;
+    unsigned mapping_count;
+    struct mapping mappings[TKP_FORMAT_MAX_RANGES];
+};
+
+static void add_markers(struct site_table *table)
 {
     static const char *const names[MARKER_COUNT] = {
-        [MARKER_UNKNOWN] = "(unknown)",     [MARKER_TRUNCATED] = "(truncated)",
-        [MARKER_INTERRUPT] = "(interrupt)", [MARKER_PROFILER] = "(tickprof)",
-        [MARKER_DROPPED] = "(dropped)",     [MARKER_LOST] = "(lost)",
+        [MARKER_UNKNOWN] = "(unknown)",
+        [MARKER_TRUNCATED] = "(truncated)",
+        [MARKER_INTERRUPT] = "(interrupt)",
+        [MARKER_PROFILER] = "(tickprof)",
+        [MARKER_UNSEEN] = "(unseen: kernel or signal blocked)",
+        [MARKER_DROPPED] = "(dropped)",
+        [MARKER_LOST] = "(lost)",
     };
-    for (size_t i = 0; i < MARKER_COUNT; i++) {
-        const struct place place = {.function = names_function(program->names, names[i], NULL, 0)};
-        add_site(program, &place, 1);
-    }
+    for (size_t i = 0; i < MARKER_COUNT; i++)
+        site_add(table,
+                 &(struct place){.function = names_function(table->names, names[i], NULL, 0)}, 1);
 }
 
-struct program *program_open(const char *path, bool inlines, GError **error)
+static struct module *add_module(struct program *program, struct image *image)
 {
-    struct image *const image = image_open(path, error);
+    struct module *const module = module_new(image, &program->table);
+    g_ptr_array_add(program->modules, module);
+    return module;
+}
+
+static bool open_given(struct program *program, GError **error)
+{
+    const char *const path = program->options.elf;
+    struct image *const image = image_open(path, program->options.debug_folder, error);
     if (!image)
-        return NULL;
+        return false;
+    program->given = add_module(program, image);
+    program->mappings[0] =
+        (struct mapping){.size = ADDRESS_UNKNOWN - 1, .file.module = program->given};
+    program->mapping_count = 1;
+    if (symtab_is_empty(module_symtab(program->given)))
+        return FAIL(error, "%s has no symbols. Give the ELF file as it was before it was stripped.",
+                    path);
+    return true;
+}
 
+struct program *program_open(const struct program_options *options, GError **error)
+{
     g_autoptr(program_t) program = g_new0(struct program, 1);
-    program->image = image;
-    program->names = names_new();
-    program->symtab = symtab_new(image);
-    program->debug_info = debug_info_new(image, program->names);
-    program->cfi = cfi_open(image);
-    program->inlines = inlines;
-    program->anchor = symtab_named(program->symtab, "tkp_anchor");
-    program->sites = g_ptr_array_new_with_free_func(g_free);
-    program->by_address = g_hash_table_new(NULL, NULL);
-    program->readings = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    program->places = g_array_new(false, false, sizeof(struct place));
-    add_markers(program);
-
-    if (symtab_is_empty(program->symtab)) {
-        (void)FAIL(error, "%s has no symbols. Give the ELF file as it was before it was stripped.",
-                   path);
-        return NULL;
-    }
-    return g_steal_pointer(&program);
+    program->options = *options;
+    program->table =
+        (struct site_table){names_new(), g_ptr_array_new_with_free_func(g_free), options->inlines};
+    program->modules = g_ptr_array_new_with_free_func((GDestroyNotify)module_free);
+    program->files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    program->unnamed_files = g_ptr_array_new_with_free_func(g_free);
+    program->path = options->elf;
+    add_markers(&program->table);
+    return !options->elf || open_given(program, error) ? g_steal_pointer(&program) : NULL;
 }
 
 void program_close(struct program *program)
 {
-    g_array_unref(program->places);
-    g_hash_table_unref(program->readings);
-    g_hash_table_unref(program->by_address);
-    g_ptr_array_unref(program->sites);
-    cfi_close(&program->cfi);
-    debug_info_free(program->debug_info);
-    symtab_free(program->symtab);
-    names_free(program->names);
-    image_close(program->image);
+    g_ptr_array_unref(program->unnamed_files);
+    g_hash_table_unref(program->files);
+    g_ptr_array_unref(program->modules);
+    g_ptr_array_unref(program->table.sites);
+    names_free(program->table.names);
     g_free(program);
-}
-
-const char *program_path(const struct program *program)
-{
-    return program->image->path;
 }
 
 struct names *program_names(const struct program *program)
 {
-    return program->names;
+    return program->table.names;
 }
 
 const struct site *program_marker(const struct program *program, enum marker marker)
 {
-    return g_ptr_array_index(program->sites, marker);
+    return g_ptr_array_index(program->table.sites, marker);
+}
+
+const GPtrArray *program_unnamed_files(const struct program *program)
+{
+    return program->unnamed_files;
+}
+
+const char *program_path(const struct program *program)
+{
+    return program->path;
+}
+
+bool program_has_marks(const struct program *program)
+{
+    return program->has_marks;
 }
 
 /* ---- Identity -------------------------------------------------------------------------------- */
 
-#define REMEDY "Give the ELF file of the very build that ran."
-
-static bool check_build_id(const struct image *image, const struct header *header, GError **error)
+/* `code` is the range, as linked, that a checksum covers. */
+static bool check_identity(const struct image *image, const struct identity *identity,
+                           uint64_t code_start, uint64_t code_size, GError **error)
 {
-    g_autofree char *ran = hex_text(header->build_id, header->build_id_size);
-    g_autofree char *given = hex_text(image->build_id, image->build_id_size);
-    if (g_str_equal(ran, given))
-        return true;
-    return FAIL(error,
-                "%s is not the program that was profiled: the capture has build id %s, and the ELF "
-                "file has %s. " REMEDY,
-                image->path, ran, *given ? given : "none");
+    if (identity->id_size) {
+        g_autofree char *ran = hex_text(identity->id, identity->id_size);
+        g_autofree char *found = hex_text(image->build_id, image->build_id_size);
+        return g_str_has_prefix(found, ran) ||
+               FAIL(error,
+                    "%s is not the program that was profiled: the capture has build id %s, and the "
+                    "ELF "
+                    "file has %s. Give the ELF file of the very build that ran.",
+                    image->path, ran, *found ? found : "none");
+    }
+    const uint8_t *const code = image_bytes(image, code_start, code_size);
+    const uint32_t crc = code ? (uint32_t)crc32_z(0, code, code_size) : 0;
+    return (code && crc == identity->code_crc) ||
+           FAIL(
+               error,
+               "%s is not the program that was profiled: the capture has no build id and the code "
+               "checksum %08x, and the ELF file has %08x. Give the ELF file of the very build that "
+               "ran. If code is patched as it runs, link with a build id.",
+               image->path, identity->code_crc, crc);
 }
 
-static bool check_code(const struct image *image, const struct header *header, uint64_t bias,
-                       GError **error)
+static bool check_range(const struct image *image, const struct code_range *range, GError **error)
 {
-    const struct code_range *const range = &header->ranges[0];
-    const uint8_t *const code = image_bytes(image, range->start - bias, range->size);
-    const uint32_t crc = code ? (uint32_t)crc32_z(0, code, range->size) : 0;
-    if (code && crc == header->code_crc)
-        return true;
-    return FAIL(error,
-                "%s is not the program that was profiled: the capture has no build id and the code "
-                "checksum %08x, and the ELF file has %08x. " REMEDY
-                " If code is patched as it runs, give tkp_init() a build id.",
-                image->path, header->code_crc, crc);
+    return check_identity(image, &range->identity, range->link_start, range->size, error);
+}
+
+static bool attach_board(struct program *program, const struct header *header, GError **error)
+{
+    const struct symbol *const anchor = symtab_named(module_symtab(program->given), "tkp_anchor");
+    const uint64_t bias = anchor ? header->anchor - anchor->start : 0;
+    const struct code_range *const code = &header->ranges[0];
+    if (!check_identity(module_image(program->given), &header->identity, code->start - bias,
+                        code->size, error))
+        return false;
+    program->mappings[0] = (struct mapping){0, ADDRESS_UNKNOWN - 1, bias, {program->given, NULL}};
+    program->mapping_count = 1;
+    return true;
+}
+
+static struct file open_file(struct program *program, const struct code_range *range, bool is_given)
+{
+    const bool is_vdso = g_str_equal(range->path, VDSO_PATH);
+    g_autofree char *name = is_vdso ? g_strdup("vdso") : g_path_get_basename(range->path);
+    struct module *module = program->given;
+    if (!is_given) {
+        struct image *image = is_vdso
+                                  ? image_open_vdso()
+                                  : image_open(range->path, program->options.debug_folder, NULL);
+        if (image && !check_range(image, range, NULL))
+            g_clear_pointer(&image, image_close);
+        module = image ? add_module(program, image) : NULL;
+    }
+    if (module) {
+        module_name(module, name);
+        return (struct file){module, NULL};
+    }
+
+    g_autofree char *path = printable_text(names_text(program->table.names, range->path));
+    if (!is_vdso)
+        g_ptr_array_add(
+            program->unnamed_files,
+            g_strdup_printf(
+                "%s is missing or has changed since the recording, so its code has no names. "
+                "Put that build back, or name the program's with --elf.",
+                path));
+    return (struct file){NULL, module_stand_in(&program->table, name)};
+}
+
+static struct file find_file(struct program *program, const struct code_range *range, bool is_given)
+{
+    g_autofree char *id = hex_text(range->identity.id, range->identity.id_size);
+    g_autofree char *key = g_strdup_printf("%s %x %s", id, range->identity.code_crc, range->path);
+    const struct file *const known = g_hash_table_lookup(program->files, key);
+    if (known)
+        return *known;
+    const struct file file = open_file(program, range, is_given);
+    g_hash_table_insert(program->files, g_steal_pointer(&key), g_memdup2(&file, sizeof file));
+    return file;
+}
+
+/* The first file is the program, for which a given ELF file stands. */
+static bool attach_process(struct program *program, const struct header *header, GError **error)
+{
+    const unsigned first = header->marks != 0;
+    if (program->given && !check_range(module_image(program->given), &header->ranges[first], error))
+        return false;
+    program->path = names_text(program->table.names, header->ranges[first].path);
+    program->mapping_count = 0;
+    for (unsigned i = first; i < header->range_count; i++) {
+        const struct code_range *const range = &header->ranges[i];
+        program->mappings[program->mapping_count++] =
+            (struct mapping){range->start, range->size, range->start - range->link_start,
+                             find_file(program, range, program->given && i == first)};
+    }
+    return true;
+}
+
+bool program_can_attach(const struct program *program, const struct header *header)
+{
+    return program->given || header->is_linux;
 }
 
 bool program_attach(struct program *program, const struct header *header, GError **error)
 {
-    const struct image *const image = program->image;
-    const uint64_t bias = program->anchor ? header->anchor - program->anchor->start : 0;
-    if (header->build_id_size ? !check_build_id(image, header, error)
-                              : !check_code(image, header, bias, error))
-        return false;
-    program->bias = bias;
-    return true;
+    if (!program_can_attach(program, header))
+        return FAIL_USAGE(error,
+                          "the capture is from a board: name the firmware's ELF file with --elf");
+    program->has_marks = header->marks;
+    return (header->is_linux ? attach_process : attach_board)(program, header, error);
 }
 
 /* ---- Sites ----------------------------------------------------------------------------------- */
 
-/* The instructions have the last word where they can be read, because CFI is silent on three
- * things: clang 14 describes neither epilogues nor the inside of prologues, and no compiler says
- * whether a saved x29 or x30 has since been put to other use. */
-static struct frame_rule find_rule(struct program *program, const struct symbol *symbol,
-                                   uint64_t address)
+static const struct site *find_site(struct program *program, uint64_t address,
+                                    const struct site *(*in_module)(struct module *, uint64_t))
 {
-    struct frame_rule rule = cfi_rule(&program->cfi, address);
-    const uint8_t *const instruction = image_bytes(program->image, address, A64_SIZE);
-    rule.is_call = instruction && a64_decode(instruction).flow == A64_CALL;
-    if (!symbol || !symbol->is_entry)
-        return rule;
-
-    struct reading *reading = g_hash_table_lookup(program->readings, symbol);
-    if (!reading) {
-        const uint64_t size = symbol->end - symbol->start;
-        const uint8_t *const code = image_bytes(program->image, symbol->start, size);
-        reading = reading_new(code, code ? size / A64_SIZE : 0);
-        g_hash_table_insert(program->readings, (gpointer)symbol, reading);
+    for (unsigned i = 0; i < program->mapping_count; i++) {
+        const struct mapping *const mapping = &program->mappings[i];
+        if (address - mapping->start <= mapping->size)
+            return mapping->file.module ? in_module(mapping->file.module, address - mapping->bias)
+                                        : mapping->file.stand_in;
     }
-    reading_apply(reading, (address - symbol->start) / A64_SIZE, &rule);
-    return rule;
-}
-
-static struct site *new_site(struct program *program, uint64_t address)
-{
-    const struct symbol *const symbol = symtab_at(program->symtab, address);
-    GArray *const places = g_array_set_size(program->places, 0);
-    debug_info_places(program->debug_info, address, places);
-    struct place *const outermost = &g_array_index(places, struct place, places->len - 1);
-    if (!outermost->function)
-        outermost->function = symbol ? names_function(program->names, symbol->name, NULL, 0)
-                                     : program_marker(program, MARKER_UNKNOWN)->places[0].function;
-
-    struct site *const site = program->inlines
-                                  ? add_site(program, (struct place *)places->data, places->len)
-                                  : add_site(program, outermost, 1);
-    site->address = address;
-    site->rule = find_rule(program, symbol, address);
-    site->in_entry = symbol && symbol->start == program->image->entry;
-    return site;
+    return program_marker(program, MARKER_UNKNOWN);
 }
 
 const struct site *program_site(struct program *program, uint64_t address)
 {
-    if (address == ADDRESS_UNKNOWN)
-        return program_marker(program, MARKER_UNKNOWN);
-    address -= program->bias;
-    struct site *site = g_hash_table_lookup(program->by_address, GSIZE_TO_POINTER(address));
-    if (!site) {
-        site = new_site(program, address);
-        g_hash_table_insert(program->by_address, GSIZE_TO_POINTER(address), site);
-    }
-    return site;
+    return find_site(program, address, module_site);
 }
 
 const struct site *program_call_site(struct program *program, uint64_t return_address)
 {
-    return program_site(program, return_address == ADDRESS_UNKNOWN ? ADDRESS_UNKNOWN
-                                                                   : return_address - A64_SIZE);
+    return find_site(program, return_address, module_call_site);
 }

@@ -1,21 +1,10 @@
-/* All that the ELF file says about the addresses in a capture. Each address is worked out once. */
+/* Finds the ELF file for each address of a capture, and makes sure that it is the one that ran. */
 #ifndef HOST_PROGRAM_H
 #define HOST_PROGRAM_H
 
 #include "error.h"
-#include "frame_rule.h"
-#include "names.h"
 #include "read/record.h"
-
-/* One instruction. */
-struct site {
-    uint64_t address; /* as linked */
-    unsigned index;   /* counted from 0, for tables */
-    struct frame_rule rule;
-    bool in_entry; /* of the function at which the program starts */
-    unsigned place_count;
-    struct place places[]; /* innermost first; all but the last are in inlined functions */
-};
+#include "site.h"
 
 /* Frames that tickprof adds. */
 enum marker {
@@ -23,31 +12,44 @@ enum marker {
     MARKER_TRUNCATED,
     MARKER_INTERRUPT,
     MARKER_PROFILER,
+    MARKER_UNSEEN,
     MARKER_DROPPED,
     MARKER_LOST,
     MARKER_COUNT,
 };
 
+struct program_options {
+    const char *elf;          /* NULL if the capture names its own files, as on Linux */
+    const char *debug_folder; /* or NULL */
+    bool inlines; /* else each site has one place: in the function that holds its code */
+};
+
 typedef struct program program_t;
 
-/* Without `inlines`, each site has one place: in the function that holds its code. */
-struct program *program_open(const char *path, bool inlines, GError **error);
+/* The options' strings must outlast it. */
+struct program *program_open(const struct program_options *options, GError **error);
 void program_close(struct program *program);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(program_t, program_close)
 
-const char *program_path(const struct program *program);
 struct names *program_names(const struct program *program);
+const struct site *program_marker(const struct program *program, enum marker marker);
 
-/* Checks that a run is of this program, and finds where it was loaded. Addresses given to the two
- * functions below are then as that run had them. */
+/* A sentence for each file of a Linux capture that could not be used for names. */
+const GPtrArray *program_unnamed_files(const struct program *program);
+
+bool program_can_attach(const struct program *program, const struct header *header);
+
+/* Checks that a segment is of this program, and finds where that was loaded. The functions below
+ * then speak of that segment. */
 bool program_attach(struct program *program, const struct header *header, GError **error);
 
-/* The instruction at `address`. For ADDRESS_UNKNOWN, these give the site of MARKER_UNKNOWN. */
+const char *program_path(const struct program *program);
+bool program_has_marks(const struct program *program);
+
+/* The instruction at `address`. Outside the code, these give the site of MARKER_UNKNOWN. */
 const struct site *program_site(struct program *program, uint64_t address);
 
 /* The instruction before a return address, which made the call if anything did. */
 const struct site *program_call_site(struct program *program, uint64_t return_address);
-
-const struct site *program_marker(const struct program *program, enum marker marker);
 
 #endif

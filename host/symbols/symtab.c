@@ -53,6 +53,24 @@ static void add_table(GArray *entries, Elf *elf, GElf_Word type)
     }
 }
 
+/* The linker's stubs for calls into libraries have no symbols. */
+static void add_plt(GArray *entries, Elf *elf)
+{
+    size_t names = 0;
+    elf_getshdrstrndx(elf, &names);
+    GElf_Shdr header;
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+        const char *const name =
+            gelf_getshdr(section, &header) ? elf_strptr(elf, names, header.sh_name) : NULL;
+        if (name && (g_str_has_prefix(name, ".plt") || g_str_equal(name, ".iplt"))) {
+            const struct entry entry = {.symbol = {"(plt)", header.sh_addr,
+                                                   header.sh_addr + header.sh_size, .is_plt = true},
+                                        .sized = true};
+            g_array_append_val(entries, entry);
+        }
+    }
+}
+
 /* By address, and of aliases first the one that a program would call: `free` before `__free`. */
 static gint by_preference(gconstpointer left, gconstpointer right)
 {
@@ -97,6 +115,12 @@ struct symtab *symtab_new(const struct image *image)
     symtab->entries = g_array_new(false, false, sizeof(struct entry));
     symtab->intervals = intervals_new();
     add_table(symtab->entries, image->elf, SHT_SYMTAB);
+    if (symtab_is_empty(symtab) && image->debug)
+        add_table(symtab->entries, image->debug->elf, SHT_SYMTAB);
+    if (symtab_is_empty(symtab))
+        add_table(symtab->entries, image->elf, SHT_DYNSYM);
+    if (!symtab_is_empty(symtab))
+        add_plt(symtab->entries, image->elf);
     index_entries(symtab);
     return symtab;
 }

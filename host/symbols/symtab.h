@@ -8,6 +8,7 @@ struct symbol {
     const char *name;
     uint64_t start, end;
     bool is_entry; /* calls arrive at `start`; a label in the middle of something is no entry */
+    bool is_plt;
 };
 
 struct symtab;

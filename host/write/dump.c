@@ -13,38 +13,68 @@ struct dumper {
     struct stack stack;
 };
 
-static void print_header(FILE *out, const struct header *header)
+static void print_identity(FILE *out, const struct identity *identity)
 {
-    fprintf(out, "header version=%d recording=%08x segment=%" PRIu64 " clock_hz=%u",
-            TKP_FORMAT_VERSION, header->recording, header->segment, header->clock_hz);
-    g_autofree char *id = hex_text(header->build_id, header->build_id_size);
+    g_autofree char *id = hex_text(identity->id, identity->id_size);
     if (*id)
         fprintf(out, " build_id=%s", id);
     else
-        fprintf(out, " code_crc=%08x", header->code_crc);
-    fprintf(out, " anchor=0x%" PRIx64, header->anchor);
-    for (unsigned i = 0; i < header->range_count; i++)
-        fprintf(out, " code=0x%" PRIx64 "+0x%" PRIx64, header->ranges[i].start,
-                header->ranges[i].size);
+        fprintf(out, " code_crc=%08x", identity->code_crc);
+}
+
+static void print_name(FILE *out, const char *key, const char *name)
+{
+    g_autofree char *valid = g_utf8_make_valid(name, -1);
+    g_autofree char *printable = printable_text(valid);
+    fprintf(out, " %s=%s", key, printable);
+}
+
+static void print_header(FILE *out, const struct header *header)
+{
+    static const char *const notes[TKP_NOTE_COUNT] = {"threads_left_out", "children",
+                                                      "sigprof_taken", "exec"};
+    fprintf(out, "header version=%d recording=%08x segment=%" PRIu64 " clock_hz=%u",
+            TKP_FORMAT_VERSION, header->recording, header->segment, header->clock_hz);
+    for (int i = 0; header->is_linux && i < TKP_NOTE_COUNT; i++)
+        fprintf(out, " %s=%" PRIu64, notes[i], header->notes[i]);
+    if (!header->is_linux) {
+        print_identity(out, &header->identity);
+        fprintf(out, " anchor=0x%" PRIx64, header->anchor);
+    }
+    for (unsigned i = header->marks != 0; i < header->range_count; i++) {
+        const struct code_range *const range = &header->ranges[i];
+        fprintf(out, "%s code=0x%" PRIx64 "+0x%" PRIx64, range->path ? "\nfile" : "", range->start,
+                range->size);
+        if (range->path) {
+            print_identity(out, &range->identity);
+            print_name(out, "path", range->path);
+        }
+    }
 }
 
 static void print_position(FILE *out, const char *kind, const struct record *record, uint64_t ns)
 {
-    fprintf(out, "%s core=%u time=%" PRIu64 ".%09" PRIu64, kind, record->position->track,
-            ns / 1000000000, ns % 1000000000);
+    const struct position *const at = record->position;
+    fprintf(out, "%s %s=%u time=%" PRIu64 ".%09" PRIu64, kind, at->tid ? "tid" : "core",
+            at->tid ? at->tid : at->track, ns / 1000000000, ns % 1000000000);
 }
 
 static void print_address(FILE *out, const char *before, uint64_t address)
 {
+    const uint64_t mark = address - TKP_MARKS_START;
     if (address == ADDRESS_UNKNOWN)
         fprintf(out, "%s?", before);
+    else if (mark == TKP_MARK_SCANNED)
+        fprintf(out, "%sscanned", before);
+    else if (mark < TKP_MARK_COUNT)
+        fprintf(out, "%s%s@%" PRIu64, before, mark % 2 ? "code" : "pointer", (mark - 1) / 2);
     else
         fprintf(out, "%s0x%" PRIx64, before, address);
 }
 
 static void print_sample(FILE *out, const struct record *record)
 {
-    static const char *const contexts[] = {"task", "interrupt", "profiler"};
+    static const char *const contexts[] = {"task", "interrupt", "profiler", "unseen"};
     static const char *const ends[] = {"complete", "truncated", "broken"};
     const struct sample *const sample = &record->sample;
     const uint64_t late_ns = ticks_to_ns(record->header, sample->late);
@@ -78,7 +108,7 @@ static void print_record(const struct record *record, void *user)
 {
     struct dumper *const dumper = user;
     FILE *const out = dumper->out;
-    if (record->kind == RECORD_HEADER && dumper->runs.program)
+    if (record->kind == RECORD_HEADER && program_can_attach(dumper->runs.program, record->header))
         runs_see(&dumper->runs, record->header);
     if (dumper->runs.foreign && !dumper->runs.matched)
         return; /* so that a wrong ELF file gives its message and nothing else */
@@ -92,6 +122,8 @@ static void print_record(const struct record *record, void *user)
         fprintf(out, " interval_ns=%u sampled=%" PRIu64 " dropped=%" PRIu64 " sampler_ns=%" PRIu64,
                 record->position->interval_ns, record->totals.sampled, record->totals.dropped,
                 ticks_to_ns(record->header, record->totals.cost));
+        if (record->position->tid)
+            print_name(out, "name", record->position->name);
         break;
     case RECORD_SAMPLE:
         print_sample(out, record);

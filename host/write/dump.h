@@ -6,7 +6,7 @@
 
 #include "symbols/program.h"
 
-/* With a `program`, which may be NULL, each sample is followed by its repaired stack. */
+/* Where the program is known, each sample is followed by its repaired stack. */
 bool dump_capture(FILE *out, const char *capture, struct program *program, GError **error);
 
 #endif

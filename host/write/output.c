@@ -68,7 +68,7 @@ bool output_open(struct output *output, const char *path, const char *const *inp
         struct stat old;
         const bool exists = stat(path, &old) == 0;
         if (exists && !S_ISREG(old.st_mode))
-            output->file = fopen(path, "wb");
+            output->file = fopen(path, "wbe");
         else if (exists && is_input(&old, inputs))
             return FAIL(error, "%s is an input, and would be lost. Choose another name for -o.",
                         path);

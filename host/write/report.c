@@ -8,6 +8,7 @@
 
 #define FUNCTION_ROWS 20
 #define LINE_ROWS 5
+#define TRACK_ROWS 8
 #define NAME_COLUMNS 40
 
 static double percent(const struct health *health, uint64_t ns)
@@ -27,6 +28,12 @@ static void print_place(FILE *out, const struct place *place)
     fprintf(out, "%-*s %s:%u\n", NAME_COLUMNS, name, file, place->line);
 }
 
+static void print_rest(FILE *out, guint rows, guint shown)
+{
+    if (rows > shown)
+        fprintf(out, "%16sand %u more, which --json lists\n", "", rows - shown);
+}
+
 static void print_functions(FILE *out, const struct profile *profile)
 {
     g_autoptr(GArray) ranks = rank_functions(profile);
@@ -37,8 +44,7 @@ static void print_functions(FILE *out, const struct profile *profile)
                 percent(&profile->health, rank->total_ns));
         print_place(out, &rank->place);
     }
-    if (ranks->len > FUNCTION_ROWS)
-        fprintf(out, "%16sand %u more, which --json lists\n", "", ranks->len - FUNCTION_ROWS);
+    print_rest(out, ranks->len, FUNCTION_ROWS);
 }
 
 static void print_lines(FILE *out, const struct profile *profile)
@@ -53,6 +59,28 @@ static void print_lines(FILE *out, const struct profile *profile)
     }
 }
 
+static gint by_time(gconstpointer left, gconstpointer right)
+{
+    const struct track *const a = *(struct track *const *)left;
+    const struct track *const b = *(struct track *const *)right;
+    return (a->sampled_ns < b->sampled_ns) - (a->sampled_ns > b->sampled_ns);
+}
+
+static void print_tracks(FILE *out, const struct profile *profile)
+{
+    g_autoptr(GPtrArray) tracks = timeline_tracks(profile->timeline);
+    if (tracks->len < 2)
+        return;
+    g_ptr_array_sort(tracks, by_time);
+    fprintf(out, "\n         Total  Track\n");
+    for (guint i = 0; i < MIN(tracks->len, TRACK_ROWS); i++) {
+        const struct track *const track = tracks->pdata[i];
+        g_autofree char *name = printable_text(track->name);
+        fprintf(out, "%13.1f%%  %s\n", percent(&profile->health, track->sampled_ns), name);
+    }
+    print_rest(out, tracks->len, TRACK_ROWS);
+}
+
 static void print_health(FILE *out, const struct health *health)
 {
     fprintf(out, "\nHow far to trust it\n");
@@ -61,13 +89,20 @@ static void print_health(FILE *out, const struct health *health)
     if (health->runs > 1)
         fprintf(out, " in %u runs", health->runs);
     /* The binomial 95% interval, at its widest. */
-    fprintf(out, "; each share is within %.1f points (95%%)\n", 98 / sqrt((double)health->stacks));
+    fprintf(out, "; each share is within %.1f points (95%%)\n",
+            98 / sqrt((double)MAX(health->stacks, 1)));
     fprintf(out, "  rate           %.6g Hz asked, %.1f Hz delivered\n", health_asked_hz(health),
             health_delivered_hz(health));
     fprintf(out, "  dropped        %" PRIu64 " samples, on the target\n", health_dropped(health));
     fprintf(out, "  damaged        %" PRIu64 " packets; %" PRIu64 " samples lost on the link\n",
             health->capture.damaged_packets, health_periods(health, health->lost_ns));
-    fprintf(out, "  late           %" PRIu64 " samples\n", health_periods(health, health->late_ns));
+    if (health->is_linux)
+        fprintf(out,
+                "  unseen         %" PRIu64 " samples, in the kernel or with the signal blocked\n",
+                health_periods(health, health->unseen_ns));
+    else
+        fprintf(out, "  late           %" PRIu64 " samples\n",
+                health_periods(health, health->late_ns));
     fprintf(out, "  broken stacks  %" PRIu64 "; %" PRIu64 " more were cut at the depth limit\n",
             health_periods(health, health->broken_ns),
             health_periods(health, health->truncated_ns));
@@ -79,7 +114,11 @@ static void finish(FILE *out, const struct profile *profile, void *state)
     (void)state;
     print_functions(out, profile);
     print_lines(out, profile);
+    print_tracks(out, profile);
     print_health(out, &profile->health);
+    g_autoptr(GPtrArray) concerns = health_concerns(&profile->health);
+    for (guint i = 0; i < concerns->len; i++)
+        fprintf(out, "\n%s\n", (const char *)concerns->pdata[i]);
 }
 
-const struct writer report_writer = {.name = "report", .finish = finish};
+const struct writer report_writer = {.name = "report", .has_concerns = true, .finish = finish};

@@ -25,6 +25,27 @@ static json_t *list_ranks(const struct health *health, GArray *ranks, bool with_
     return list;
 }
 
+static json_t *list_tracks(const struct profile *profile)
+{
+    json_t *const list = json_array();
+    g_autoptr(GPtrArray) tracks = timeline_tracks(profile->timeline);
+    for (guint i = 0; i < tracks->len; i++) {
+        const struct track *const track = tracks->pdata[i];
+        json_array_append_new(list, json_pack("{s:s, s:I}", "name", track->name, "samples",
+                                              periods(&profile->health, track->sampled_ns)));
+    }
+    return list;
+}
+
+static json_t *list_concerns(const struct health *health)
+{
+    json_t *const list = json_array();
+    g_autoptr(GPtrArray) concerns = health_concerns(health);
+    for (guint i = 0; i < concerns->len; i++)
+        json_array_append_new(list, json_string(concerns->pdata[i]));
+    return list;
+}
+
 static void finish(FILE *out, const struct profile *profile, void *state)
 {
     (void)state;
@@ -41,12 +62,15 @@ static void finish(FILE *out, const struct profile *profile, void *state)
         {"dropped", json_integer((json_int_t)health_dropped(health))},
         {"lost", json_integer(periods(health, health->lost_ns))},
         {"late", json_integer(periods(health, health->late_ns))},
+        {"unseen", json_integer(periods(health, health->unseen_ns))},
         {"damaged_packets", json_integer((json_int_t)health->capture.damaged_packets)},
         {"broken_stacks", json_integer(periods(health, health->broken_ns))},
         {"truncated_stacks", json_integer(periods(health, health->truncated_ns))},
         {"sampler_share", json_real(health_own_share(health))},
         {"wire_bytes", json_integer((json_int_t)health->capture.packet_bytes)},
         {"complete", json_boolean(health->unfinished_runs == 0)},
+        {"notes", list_concerns(health)},
+        {"tracks", list_tracks(profile)},
         {"functions", list_ranks(health, rank_functions(profile), true)},
         {"lines", list_ranks(health, rank_lines(profile), false)},
     };

@@ -28,6 +28,7 @@ struct open_slice {
 };
 
 struct thread {
+    const struct track *track;
     unsigned id;
     uint64_t end_us; /* of the last span */
 
@@ -42,7 +43,7 @@ struct thread {
 
 struct trace {
     FILE *out;
-    const char *program;
+    const struct program *program;
     bool begun;
     uint64_t end_us;
     GPtrArray *threads; /* by track index; NULL for a track with no span yet */
@@ -176,7 +177,7 @@ static void open_slice(struct thread *thread, const struct node *node, uint64_t 
 
 static void write_start(struct trace *trace, uint64_t start_us)
 {
-    g_autofree char *name = g_path_get_basename(trace->program);
+    g_autofree char *name = g_path_get_basename(program_path(trace->program));
     g_autofree char *url = file_url(name);
     fprintf(
         trace->out,
@@ -192,6 +193,7 @@ static void write_start(struct trace *trace, uint64_t start_us)
 static struct thread *new_thread(struct trace *trace, const struct track *track, uint64_t start_us)
 {
     struct thread *const thread = g_new0(struct thread, 1);
+    thread->track = track;
     thread->id = track->index + 1;
     thread->end_us = thread->sample_us = start_us;
     thread->declared = g_byte_array_new();
@@ -206,12 +208,6 @@ static struct thread *new_thread(struct trace *trace, const struct track *track,
 
     if (!trace->begun)
         write_start(trace, start_us);
-    g_autofree char *name = json_text(track->name);
-    for (int process = 1; process <= 2; process++)
-        fprintf(trace->out,
-                ",\n{\"name\":\"thread_name\",\"cat\":\"__metadata\",\"ph\":\"M\",\"pid\":%d,"
-                "\"tid\":%u,\"ts\":0,\"args\":{\"name\":%s}}",
-                process, thread->id, name);
     fprintf(trace->out,
             ",\n{\"name\":\"Profile\"," PROFILE_CATEGORY ",\"pid\":1,\"tid\":%u,\"ts\":%" PRIu64
             ",\"id\":\"0x%x\",\"args\":{\"data\":{\"startTime\":%" PRIu64 "}}}",
@@ -281,13 +277,23 @@ static void *begin(FILE *out, const struct program *program)
 {
     struct trace *const trace = g_new0(struct trace, 1);
     trace->out = out;
-    trace->program = program_path(program);
+    trace->program = program;
     trace->threads = g_ptr_array_new_with_free_func(free_thread);
     trace->functions = g_array_new(false, true, sizeof(struct function_text));
     g_array_set_clear_func(trace->functions, clear_function_text);
     trace->path = g_ptr_array_new();
     trace->event = g_string_new(NULL);
     return trace;
+}
+
+static void write_name(struct trace *trace, const struct thread *thread)
+{
+    g_autofree char *name = json_text(thread->track->name);
+    for (int process = 1; process <= 2; process++)
+        fprintf(trace->out,
+                ",\n{\"name\":\"thread_name\",\"cat\":\"__metadata\",\"ph\":\"M\",\"pid\":%d,"
+                "\"tid\":%u,\"ts\":0,\"args\":{\"name\":%s}}",
+                process, thread->id, name);
 }
 
 static void finish(FILE *out, const struct profile *profile, void *state)
@@ -299,6 +305,7 @@ static void finish(FILE *out, const struct profile *profile, void *state)
         if (thread) {
             go_idle(trace, thread);
             write_chunk(trace, thread);
+            write_name(trace, thread);
         }
     }
     /* DevTools ends its timeline at the last event that is not a sample. */

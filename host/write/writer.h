@@ -9,6 +9,7 @@
 /* Failures to write are found when the output is closed. */
 struct writer {
     const char *name;
+    bool has_concerns; /* its output holds them, so they need no message */
 
     /* For a format with a timeline; else all NULL. `begin` gives the state that the others take,
      * and writes nothing, since the capture may yet be refused. */

@@ -1,0 +1,18 @@
+/* Runs a program with the library preloaded, and copies what that sends. */
+#ifndef HOST_LAUNCH_H
+#define HOST_LAUNCH_H
+
+#include <stdint.h>
+#include <stdio.h>
+
+#include "error.h"
+
+struct outcome {
+    int status;     /* as a shell gives it */
+    uint64_t bytes; /* of capture */
+};
+
+bool launch(char **argv, uint32_t interval_ns, FILE *capture, struct outcome *outcome,
+            GError **error);
+
+#endif

@@ -1,0 +1,41 @@
+#ifndef HOST_SITE_H
+#define HOST_SITE_H
+
+#include <string.h>
+
+#include "frame_rule.h"
+#include "names.h"
+
+/* One instruction. */
+struct site {
+    uint64_t address; /* as linked */
+    const char *file; /* on Linux, the name of the program or library; else NULL */
+    unsigned index;   /* counted from 0, for tables */
+    struct frame_rule rule;
+    bool is_root; /* its function is where a program or a thread starts */
+    uint64_t function_start;
+    uint64_t callee; /* on x86-64, where a direct call that ends here leads; else 0 */
+    unsigned place_count;
+    struct place places[]; /* innermost first; all but the last are in inlined functions */
+};
+
+/* What all of a program's files share. */
+struct site_table {
+    struct names *names;
+    GPtrArray *sites;
+    bool inlines;
+};
+
+static inline struct site *site_add(struct site_table *table, const struct place *places,
+                                    unsigned count)
+{
+    struct site *const site = g_malloc0(sizeof *site + count * sizeof *places);
+    site->index = table->sites->len;
+    site->rule = FRAME_RULE_UNKNOWN;
+    site->place_count = count;
+    memcpy(site->places, places, count * sizeof *places);
+    g_ptr_array_add(table->sites, site);
+    return site;
+}
+
+#endif
