@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "gperftools_cost.h"
+#include "handler_cost.h"
 #include "support/firmware.h"
 #include "tickprof/tickprof.h"
 
@@ -26,7 +26,7 @@ static const char *figure(double value)
 static void row(const char *what, double ours, enum goal goal, double target, const char *peer_name,
                 double peer)
 {
-    const bool miss = goal == AT_MOST ? ours > target : ours < target;
+    const bool miss = isnan(ours) || (goal == AT_MOST ? ours > target : ours < target);
     missed |= miss;
     printf("%-52s %9s %2s %-7s %-6s", what, figure(ours),
            isnan(target)     ? ""
@@ -77,13 +77,13 @@ static double seconds_of(const char *command)
 
 /* ---- Peers, on this machine's own CPU -------------------------------------------------------- */
 
-static double gperftools_instructions(void)
+static double handler_instructions(const char *profiler)
 {
     return number_from(text("TCMALLOC_STACKTRACE_METHOD=generic_fp valgrind --tool=callgrind "
                             "--callgrind-out-file=/dev/null --toggle-collect=counted %s 2>&1 | "
                             "sed -n 's/.*Collected : //p'",
-                            built("bench/gperftools_cost"))) /
-           GPERFTOOLS_CALLS;
+                            built("bench/handler_%s", profiler))) /
+           HANDLER_CALLS;
 }
 
 /* Returns the number of samples. */
@@ -113,13 +113,11 @@ static double perf_script_rate(void)
 
 /* ---- tickprof -------------------------------------------------------------------------------- */
 
-static void measure_target(void)
+static void measure_target(double gperftools, double perf)
 {
-    const double gperftools = gperftools_instructions();
     row("Instructions in tkp_sample, depth 16", instructions_in("sample"), AT_MOST, 330,
         "gperftools, generic_fp", gperftools);
 
-    const double perf = perf_bytes();
     const char *const links[] = {"binary", "text"};
     for (size_t i = 0; i < COUNT(links); i++) {
         const json_t *const report = report_of(files_of(links[i]));
@@ -141,6 +139,53 @@ static void measure_target(void)
         BENCH_ARENA + TKP_DRAIN_BEST + statics + stack, AT_MOST, 16384, NULL, 0);
     row("Samples dropped in that RAM", number(report_of(files_of("binary")), "dropped"), AT_MOST, 0,
         NULL, 0);
+}
+
+struct native_run {
+    double cpu_s;
+    double peak_kib;
+};
+
+/* The workload tells its own CPU time and peak memory. */
+static struct native_run run_native(const char *before)
+{
+    char *end;
+    const char *const output = output_of("%s %s | tail -n 1", before, built("bench/duktape"));
+    const double cpu_s = strtod(output, &end);
+    return (struct native_run){cpu_s, strtod(end, NULL)};
+}
+
+static double error_percent(double reported_s, struct native_run run)
+{
+    return 100 * fabs(reported_s - run.cpu_s) / run.cpu_s;
+}
+
+static void measure_linux(double gperftools, double perf)
+{
+    const char *const capture = scratch("native.tkp");
+    const char *const profile = scratch("native.prof");
+    const struct native_run alone = run_native("");
+    const struct native_run ours = run_native(text("tickprof record -o %s --", capture));
+    const struct native_run theirs = run_native(
+        text("CPUPROFILE=%s CPUPROFILE_FREQUENCY=1000 LD_PRELOAD=libprofiler.so.0 2>%s.log",
+             profile, profile));
+    const double their_samples = number_from(text("sed -n 's|.*bytes = ||p' %s.log", profile));
+    const json_t *const report = report_of(capture);
+    const double samples = number(report, "samples");
+
+    printf("On Linux, on this machine:\n");
+    row("  Instructions in the signal handler, depth 16", handler_instructions("tickprof"), AT_MOST,
+        floor(gperftools / 2), "gperftools, generic_fp", gperftools);
+    row("  Bytes a sample", number(report, "wire_bytes") / samples, AT_MOST, perf / 2,
+        "perf record -g -z", perf);
+    row("  Memory added, KiB", ours.peak_kib - alone.peak_kib, AT_MOST, 976, "gperftools",
+        theirs.peak_kib - alone.peak_kib);
+    row("  Error in the CPU time reported, percent", error_percent(number(report, "seconds"), ours),
+        AT_MOST, 2, "gperftools", error_percent(their_samples / 1000, theirs));
+    row("  Samples that reach main, percent", share_of(report, "main", "total"), AT_LEAST, 95, NULL,
+        0);
+    row("  Samples with no frame missing, percent",
+        100 - 100 * number(report, "broken_stacks") / samples, AT_LEAST, NO_FIGURE, NULL, 0);
 }
 
 static void measure_conversion(const char *what, const char *files, double perf)
@@ -172,7 +217,10 @@ static void measure_host(void)
 int main(void)
 {
     printf("%-52s %9s %-17s %8s %6s\n", "", "tickprof", "target", "peer", "ratio");
-    measure_target();
+    const double gperftools = handler_instructions("gperftools");
+    const double perf = perf_bytes();
+    measure_target(gperftools, perf);
+    measure_linux(gperftools, perf);
     measure_host();
     return missed;
 }

@@ -25,8 +25,9 @@ $(BENCH)/duktape: examples/duktape/main.c examples/duktape/script.S bench/repeat
 	$(call SAY,LD) $(CC) -O2 -g -fno-omit-frame-pointer -isystem $(DUKTAPE) $(filter-out %.js,$^) \
 		-Wl,--wrap=main -lm -o $@
 
-$(BENCH)/gperftools_cost: bench/gperftools_cost.c
-	$(call SAY,LD) $(CC) $(WARNINGS) -D_GNU_SOURCE -O2 -g -fno-omit-frame-pointer $< -lprofiler -o $@
+$(BENCH)/handler_%: bench/handler_cost.c $(LINUX_LIBRARY)
+	$(call SAY,LD) $(CC) $(WARNINGS) -D_GNU_SOURCE -O2 -g -fno-omit-frame-pointer -Iinclude $< \
+		$(if $(filter gperftools,$*),-DPEER -lprofiler,$(LINUX_LIBRARY)) -o $@
 
 $(BENCH)/bench: bench/bench.c $(COMMANDS) bench/bench.mk
 	$(call SAY,LD) $(CC) $(WARNINGS) $(BENCH_CPPFLAGS) -O2 $(filter %.c,$^) $(HOST_LIBS) -lcmocka -o $@
@@ -35,6 +36,6 @@ bench:
 	@toolchain/packages host target demo bench
 	@$(CONTINUE) run-bench
 
-run-bench: $(TICKPROF) $(BENCH_FIRMWARE:%=$(BENCH)/%/capture.tkp) \
-		$(addprefix $(BENCH)/,bench duktape gperftools_cost)
+run-bench: $(TICKPROF) $(PRELOAD) $(BENCH_FIRMWARE:%=$(BENCH)/%/capture.tkp) \
+		$(addprefix $(BENCH)/,bench duktape handler_tickprof handler_gperftools)
 	@$(BENCH)/bench

@@ -1,47 +1,72 @@
-/* Calls gperftools' own signal handler on a stack of 16 frames, for callgrind to count. */
+/* Calls a profiler's own signal handler on a stack of 16 frames, for callgrind to count. It is
+ * built once for each, since gperftools takes SIGPROF as it loads. */
 #include <gperftools/profiler.h>
 #include <signal.h>
-#include <stddef.h>
+#include <time.h>
 #include <ucontext.h>
 
-#include "gperftools_cost.h"
+#include "handler_cost.h"
+#include "tickprof/linux.h"
 
 #define DEPTH 16
+#define INTERVAL_NS 1000000
 
-void counted(const struct sigaction *action, ucontext_t *context);
+void counted(const struct sigaction *action, siginfo_t *info, ucontext_t *context);
 
 static volatile int sink;
 
-__attribute__((noinline)) void counted(const struct sigaction *action, ucontext_t *context)
+__attribute__((noinline)) void counted(const struct sigaction *action, siginfo_t *info,
+                                       ucontext_t *context)
 {
-    for (int i = 0; i < GPERFTOOLS_CALLS; i++)
-        action->sa_sigaction(SIGPROF, &(siginfo_t){.si_signo = SIGPROF}, context);
+    action->sa_sigaction(SIGPROF, info, context);
+    sink = 0;
+}
+
+static long cpu_ns(void)
+{
+    struct timespec time;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+    return time.tv_sec * 1000000000 + time.tv_nsec;
+}
+
+__attribute__((noinline)) static void call_handler(void)
+{
+    struct sigaction action;
+    siginfo_t info = {.si_signo = SIGPROF, .si_code = POLL_IN};
+    ucontext_t context;
+    sigaction(SIGPROF, NULL, &action);
+    getcontext(&context);
+    action.sa_sigaction(SIGPROF, &info, &context); /* warms it up */
+    for (int i = 0; i < HANDLER_CALLS; i++) {
+        /* tickprof takes a sample only when one is due. */
+        for (const long end = cpu_ns() + INTERVAL_NS; cpu_ns() < end;) {
+        }
+        counted(&action, &info, &context);
+    }
 }
 
 __attribute__((noinline)) static void descend(int frames)
 {
-    if (frames > 1) {
+    if (frames > 1)
         descend(frames - 1);
-    } else {
-        struct sigaction action;
-        ucontext_t context;
-        sigaction(SIGPROF, NULL, &action);
-        getcontext(&context);
-        action.sa_sigaction(SIGPROF, &(siginfo_t){.si_signo = SIGPROF}, &context); /* warms it up */
-        counted(&action, &context);
-    }
+    else
+        call_handler();
     sink = frames;
 }
 
 int main(void)
 {
+#ifdef PEER
     if (!ProfilerStart("/dev/null"))
         return 1;
-    sigset_t real_ticks; /* one inside our own call of the handler would deadlock */
+#else
+    if (tkp_linux_init(&(struct tkp_linux_config){.path = "/dev/null"}) || tkp_start(INTERVAL_NS))
+        return 1;
+#endif
+    sigset_t real_ticks; /* one inside our own call of gperftools' handler would deadlock */
     sigemptyset(&real_ticks);
     sigaddset(&real_ticks, SIGPROF);
     sigprocmask(SIG_BLOCK, &real_ticks, NULL);
-    descend(DEPTH - 2); /* main and its caller have a frame each */
-    ProfilerStop();
+    descend(DEPTH - 2); /* main and call_handler have a frame each */
     return 0;
 }

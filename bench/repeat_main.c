@@ -1,11 +1,32 @@
-/* Linked with --wrap=main, this makes a native run long enough to hide perf's fixed costs. */
+/* Linked with --wrap=main, this makes a native run long enough to hide a profiler's fixed costs.
+ * Its last line is its CPU time in seconds, and its peak memory in KiB. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
 int __real_main(void);
 int __wrap_main(void);
+
+/* Not getrusage(), whose peak survives exec and may be the parent's. */
+static long peak_kib(void)
+{
+    long peak = 0;
+    char line[256];
+    FILE *const status = fopen("/proc/self/status", "r");
+    while (status && fgets(line, sizeof line, status))
+        if (strncmp(line, "VmHWM:", 6) == 0)
+            peak = strtol(line + 6, NULL, 10);
+    if (status)
+        fclose(status);
+    return peak;
+}
 
 int __wrap_main(void)
 {
     int status = 0;
     for (int i = 0; i < 20 && status == 0; i++)
         status = __real_main();
+    printf("%f %ld\n", (double)clock() / CLOCKS_PER_SEC, peak_kib());
     return status;
 }

@@ -4,20 +4,21 @@
 C_FILES := $(shell find include core arch board host examples tests bench -name '*.[ch]')
 SCRIPTS := .ci/run qemu/run tests/run $(filter-out %.mk,$(wildcard toolchain/*))
 
-# What runs on the board is checked as the board's. The rest is checked as this machine's.
-BOARD_C := $(filter %.c,$(RUNTIME_SOURCES) $(BOARD_SOURCES)) board/settings.c tests/exact/stepper.c
-PROGRAM_C := $(wildcard examples/*/*.c tests/programs/*.c) tests/exact/workload.c \
+# Each source is checked for the CPU that it runs on, and with its own settings.
+ARM64_C := $(filter core/% arch/aarch64/% arch/linux/aarch64/% board/% examples/%,$(C_FILES)) \
+	$(wildcard tests/programs/*.c) tests/exact/stepper.c tests/exact/workload.c \
 	bench/sample_cost.c bench/timed_main.c
-NATIVE_C := $(filter-out $(BOARD_C) $(PROGRAM_C),$(filter %.c,$(C_FILES)))
+LINT_ARM64 = -Iinclude -Iboard -Iboard/$(BOARD) -Iarch/aarch64 -isystem $(DUKTAPE) -DBOARD_HZ=1000 \
+	-DBOARD_BAUD=115200 -DBOARD_ARENA=65536 -DBOARD_BINARY=0 -DBOARD_NAME='""' -D_GNU_SOURCE=1
 
-LINT_ARM64 = -Iinclude -Iboard -Iboard/$(BOARD) -Iarch/aarch64 -isystem $(DUKTAPE) \
-	-DBOARD_HZ=1000 -DBOARD_BAUD=115200 -DBOARD_ARENA=65536 -DBOARD_BINARY=0 -D_GNU_SOURCE=
-lint_native = $(filter $<,$(NATIVE_C))
+lint_arm64 = $(filter $<,$(ARM64_C))
+lint_linux = $(filter arch/linux/% %/stepper_x86.c,$<)
+lint_gcc = $(if $(lint_arm64),$(CROSS)gcc,gcc)
+lint_target = $(if $(lint_arm64),--target=aarch64-linux-gnu)
 # $(call lint_flags,COMPILER)
-lint_flags = $(WARNINGS) -Werror $(if $(lint_native),$(TEST_CPPFLAGS) -DCROSS='""' -DBENCH_ARENA=0, \
-	$(LINT_ARM64) $(call musl_headers,$(1)) $(if $(filter $<,$(PROGRAM_C)),-Wno-missing-prototypes))
-lint_gcc = $(if $(lint_native),gcc,$(CROSS)gcc)
-lint_target = $(if $(lint_native),,--target=aarch64-linux-gnu)
+lint_flags = $(WARNINGS) -Werror $(if $(filter tests/programs/%,$<),-Wno-missing-prototypes) \
+	$(if $(lint_arm64),$(LINT_ARM64) $(call musl_headers,$(1))) \
+	$(if $(lint_linux),$(LINUX_FLAGS),$(if $(lint_arm64),,$(TEST_CPPFLAGS) -DCROSS='""' -DBENCH_ARENA=0))
 
 $(BUILD)/obj/lint/%.o: % .clang-tidy | $(MUSL)
 	$(call SAY,LINT) $(lint_gcc) $(call lint_flags,$(lint_gcc)) -O2 -MMD -MP -c $< -o $@

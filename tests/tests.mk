@@ -4,7 +4,7 @@
 
 TESTS := $(BUILD)/tests
 TEST_CPPFLAGS = $(HOST_CPPFLAGS) -Itests -Icore -Iboard -DTEST_BUILD='"$(TESTS)"' -DDEMO='"$(DEMO)"' \
-	-DRUNTIME='"$(RUNTIME)"'
+	-DRUNTIME='"$(RUNTIME)"' -DHOST_CPU='"$(HOST_CPU)"'
 SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
 sanitized = $(call objects,sanitized,$(1))
 programs = $(patsubst tests/%.c,$(TESTS)/$(1)%,$(wildcard $(2)))
@@ -77,9 +77,29 @@ $(TESTS)/exact/%/firmware.elf: tests/exact/workload.c $(TESTS)/exact/%/duktape.o
 $(TESTS)/exact/%/truth.bin: $(TESTS)/exact/%/firmware.elf
 	$(call SAY,STEP) cd $(@D) && timeout 120 "$(CURDIR)/qemu/run" firmware.elf >console.txt
 
+# The same on x86-64, for x86-COMPILER-FLAG. These stems are shorter, so make prefers these rules.
+X86_COMPILE = $(word 1,$(subst -, ,$*)) -$(word 2,$(subst -, ,$*)) -g -fno-omit-frame-pointer -isystem $(DUKTAPE)
+EXACT_BUILDS += $(if $(filter x86_64,$(HOST_CPU)),x86-gcc-O0 x86-gcc-O2 x86-clang-O2)
+
+$(TESTS)/exact/x86-%/duktape.o: $(DUKTAPE)/duktape.c
+	$(call SAY,CC) $(X86_COMPILE) -c $< -o $@
+
+$(TESTS)/exact/x86-%/stepper: tests/exact/workload.c $(TESTS)/exact/x86-%/duktape.o \
+		$(call objects,linux,tests/exact/stepper_x86.c) $(LINUX_LIBRARY)
+	$(call SAY,LD) $(X86_COMPILE) $^ -lm -pthread -o $@
+
+$(TESTS)/exact/x86-%/truth.bin: $(TESTS)/exact/x86-%/stepper
+	$(call SAY,STEP) cd $(@D) && timeout 300 ./stepper
+
 # ---- Goals
 
-test-programs: $(TESTS)/bin/tickprof $(NATIVE_TESTS) $(MUSL_TESTS)
+$(TESTS)/lib/libtickprof-preload.so: $(PRELOAD)
+	$(call SAY,COPY) cp $< $@
+
+LINUX_LIBRARIES := $(LINUX_LIBRARY) $(TESTS)/lib/libtickprof-preload.so \
+	$(foreach flavour,$(HOST_CPU)-linux-musl aarch64-linux-gnu aarch64-linux-musl,$(call linux_library_for,$(flavour)))
+
+test-programs: $(LINUX_LIBRARIES) $(TESTS)/bin/tickprof $(NATIVE_TESTS) $(MUSL_TESTS)
 
 test:
 	@toolchain/packages host target demo test

@@ -128,7 +128,7 @@ TEST(the_timer_runs_only_while_sampling_does)
 TEST(the_names_end_where_the_statuses_do)
 {
     assert_string_equal(tkp_status_name(TKP_OK), "TKP_OK");
-    assert_string_equal(tkp_status_name(TKP_ERROR_BUSY), "TKP_ERROR_BUSY");
+    assert_string_equal(tkp_status_name(TKP_ERROR_SYSTEM), "TKP_ERROR_SYSTEM");
     assert_string_equal(tkp_status_name((enum tkp_status)99), "");
 }
 

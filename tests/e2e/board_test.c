@@ -78,7 +78,7 @@ TEST(the_flat_image_boots)
 {
     const struct firmware firmware = run_firmware("libc.c", "");
     const struct result result =
-        run("qemu-system-aarch64 $(cat qemu/qemu-virt.options) -nic none -nographic -semihosting "
+        run("$(cat qemu/qemu-virt.command) -nic none -nographic -semihosting "
             "-icount shift=0,sleep=off -kernel $(dirname %s)/firmware.bin",
             firmware.elf);
     assert_int_equal(result.status, 42);

@@ -1,24 +1,6 @@
 /* Programs that have misled other profilers. Each states its right result at its top. */
 #include "support/firmware.h"
 
-/* Checks that each stack through main is, from there down, a prefix of `calls`. */
-static void assert_prefixes_of(const struct firmware *firmware, const char *calls)
-{
-    unsigned in_main = 0;
-    unsigned all = 0;
-    for (char **line = folded_of(firmware->files); *line; line++) {
-        all += count_of(*line);
-        const char *const from_main = strstr(*line, ";main");
-        if (!from_main)
-            continue;
-        const size_t length = (size_t)(strrchr(from_main, ' ') - from_main) - 1;
-        if (strncmp(from_main + 1, calls, length) != 0 || !strchr(";", calls[length]))
-            fail_msg("%s is no prefix of %s", *line, calls);
-        in_main += count_of(*line);
-    }
-    assert_true(in_main > 0.97 * all);
-}
-
 TEST(a_leaf_or_a_prologue_has_its_true_caller)
 {
     const char *const builds[] = {
@@ -27,32 +9,16 @@ TEST(a_leaf_or_a_prologue_has_its_true_caller)
     for (size_t i = 0; i < COUNT(builds); i++) {
         const struct firmware firmware = run_firmware("leaf.c", builds[i]);
         assert_int_equal(firmware.status, 0);
-        assert_prefixes_of(&firmware, "main;outer;middle;leaf");
-        const json_t *const report = report_of(firmware.files);
-        assert_true(share_of(report, "leaf", "self") > 5);
-        assert_int_equal(number(report, "broken_stacks"), 0);
+        assert_leaf_case(firmware.files);
+        assert_int_equal(number(report_of(firmware.files), "broken_stacks"), 0);
     }
 }
 
 TEST(recursion_keeps_every_frame_up_to_the_limit)
 {
     const struct firmware firmware = run_firmware("recursion.c", "");
-    unsigned shallow = 0;
-    unsigned deep = 0;
-    for (char **line = folded_of(firmware.files); *line; line++) {
-        if (g_regex_match_simple("^run_main;main;(descend;){20}spin \\d+$", *line, 0, 0))
-            shallow += count_of(*line);
-        else if (g_regex_match_simple("^\\(truncated\\);(descend;){64,65}spin \\d+$", *line, 0, 0))
-            deep += count_of(*line);
-        else
-            assert_null(strstr(*line, "spin"));
-    }
-    const json_t *const report = report_of(firmware.files);
-    assert_near(shallow, number(report, "samples") / 2, 3);
-    assert_near(deep, number(report, "samples") / 2, 3);
-    assert_near(share_of(report, "descend", "total"), 99, 1);
-    assert_near(number(report, "truncated_stacks"), deep, 1);
-    assert_int_equal(number(report, "broken_stacks"), 0);
+    assert_recursion_case(firmware.files, 1);
+    assert_int_equal(number(report_of(firmware.files), "broken_stacks"), 0);
 }
 
 TEST(a_wild_frame_pointer_keeps_the_leaf_and_counts_as_broken)
@@ -65,7 +31,7 @@ TEST(a_wild_frame_pointer_keeps_the_leaf_and_counts_as_broken)
     assert_int_equal(number(report, "broken_stacks"), spinning);
     assert_contains(output_of("tickprof convert --format folded %s", firmware.files),
                     text("(unknown);main;spin_with_x29 %.0f\n", spinning));
-    assert_contains(run("tickprof report %s", firmware.files).err, "of the stacks are broken");
+    assert_contains(output_of("tickprof report %s", firmware.files), "of the stacks are broken");
 }
 
 TEST(work_with_the_samplers_own_period_gets_its_true_share)

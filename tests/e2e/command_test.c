@@ -127,8 +127,8 @@ TEST(a_mangled_binary_capture_names_the_terminal)
 {
     const struct firmware firmware = run_firmware("leaf.c", "HZ=20000 LINK=binary");
     assert_contains(
-        run("sed 's/$/\\r/' %s | tickprof report - --elf %s", firmware.capture, firmware.elf).err,
-        "A terminal has probably changed this binary capture");
+        run("sed 's/$/\\r/' %s | tickprof convert - --elf %s", firmware.capture, firmware.elf).err,
+        "If a terminal saved this binary capture");
 }
 
 TEST(a_wrong_elf_is_refused_with_both_build_ids)
@@ -151,7 +151,7 @@ TEST(a_file_that_is_no_usable_elf_is_refused)
     const char *const elf = scratch("bad.elf");
     const char *const makers[][2] = {
         {"cp " DEMO "/firmware.bin", "not an ELF file"},
-        {"cp /bin/sh", "not for little-endian AArch64"},
+        {"aarch64-linux-gnu-objcopy -I binary -O elf32-little " CAPTURE, "for another CPU"},
         {"head -c 100000 " ELF " >", "cut short"},
         {"aarch64-linux-gnu-strip " ELF " -o", "no symbols"},
         {"aarch64-linux-gnu-objcopy --only-keep-debug " ELF, "lacks the code"},

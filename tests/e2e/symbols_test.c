@@ -18,7 +18,8 @@ static void assert_place(const struct place *place, const json_t *expected, uint
 
 static void compare_with_llvm(const char *elf, unsigned stride, unsigned least)
 {
-    g_autoptr(program_t) program = program_open(elf, true, NULL);
+    g_autoptr(program_t) program =
+        program_open(&(struct program_options){.elf = elf, .inlines = true}, NULL);
     const char *const answers =
         output_of("seq $((0x40080000)) %u $((0x$(llvm-nm %s | grep __code_end | cut -c-16) - 4)) | "
                   "llvm-symbolizer --output-style=JSON --no-demangle --functions=short -e %s",

@@ -12,9 +12,13 @@ struct tally {
 struct judge {
     struct program *program;
     const struct truth *next, *end;
-    uint32_t return_addresses[1024];
+    uint64_t return_addresses[TRUTH_DEPTH_MAX];
+    unsigned root; /* the first level that is shown */
+    uint64_t reached_main;
+    const struct function *called[TRUTH_DEPTH_MAX]; /* at each level, before any tail call */
+    unsigned last_depth;
     GPtrArray *path;
-    struct tally with_cfi, without_cfi;
+    struct tally promised, others;
 };
 
 static const struct function *function_at(const struct site *site)
@@ -29,17 +33,30 @@ static const struct function *true_frame(struct judge *judge, unsigned level)
                            : program_call_site(judge->program, judge->return_addresses[level]));
 }
 
+static bool is_wildcard(const struct function *function)
+{
+    return g_str_equal(function->name, "(unknown)") || g_str_equal(function->name, "(truncated)");
+}
+
 /* Whether the shown frames from `shown` on are the true ones from `level` on, where (unknown) and
  * (truncated) stand for any number of frames. */
 static bool matches(struct judge *judge, guint shown, unsigned level)
 {
-    const unsigned levels = judge->next->depth + 1;
+    const unsigned levels = judge->next->depth + 1U;
     if (shown == judge->path->len)
         return level == levels;
     const struct function *const function = ((struct node *)judge->path->pdata[shown])->function;
-    if (function->name[0] != '(')
-        return level < levels && function == true_frame(judge, level) &&
+    if (!is_wildcard(function)) {
+        /* Just above an (unknown), the function that was called is right too, though it has since
+         * made a tail call. */
+        const bool is_above_gap =
+            shown + 1 < judge->path->len &&
+            is_wildcard(((struct node *)judge->path->pdata[shown + 1])->function);
+        return level < levels &&
+               (function == true_frame(judge, level) ||
+                (is_above_gap && function == judge->called[level])) &&
                matches(judge, shown + 1, level + 1);
+    }
     for (; level <= levels; level++)
         if (matches(judge, shown + 1, level))
             return true;
@@ -48,7 +65,7 @@ static bool matches(struct judge *judge, guint shown, unsigned level)
 
 static void print_both(struct judge *judge)
 {
-    printf("at %#x\n  true: ", judge->next->pc);
+    printf("at %#" PRIx64 "\n  true: ", (uint64_t)judge->next->pc);
     for (unsigned level = 0; level <= judge->next->depth; level++)
         printf(" %s", true_frame(judge, level)->name);
     printf("\n  shown:");
@@ -57,24 +74,47 @@ static void print_both(struct judge *judge)
     printf("\n");
 }
 
+/* On a board, code with CFI. On x86-64, a stack that is all the program's own code. */
+static bool is_promised(struct judge *judge)
+{
+    const struct site *const leaf = program_site(judge->program, judge->next->pc);
+    if (!judge->root)
+        return leaf->rule.has_cfi;
+    bool is_own =
+        g_strcmp0(leaf->file, "stepper") == 0 && !g_str_equal(function_at(leaf)->name, "(plt)");
+    for (unsigned level = 1; level < judge->next->depth; level++)
+        is_own &=
+            program_call_site(judge->program, judge->return_addresses[level])->file == leaf->file;
+    return is_own;
+}
+
 static void judge_span(const struct span *span, void *user)
 {
     struct judge *const judge = user;
+    if (judge->root && (!g_str_has_prefix(span->track->name, "stepper") ||
+                        g_str_has_prefix(span->stack->function->name, "(unseen")))
+        return; /* the library's account of the time, which is not from a step */
     assert_true(judge->next < judge->end);
     judge->return_addresses[judge->next->depth - 1] = judge->next->return_address;
     tree_path(span->stack, judge->path);
+    if (judge->next->depth > judge->last_depth)
+        judge->called[judge->next->depth] = true_frame(judge, judge->next->depth);
+    judge->last_depth = judge->next->depth;
 
     bool hedged = false;
     for (const struct node *node = span->stack; node->parent; node = node->parent)
         hedged |= g_str_equal(node->function->name, "(unknown)") ||
-                  (node->function->name[0] == '(' && judge->next->depth <= TKP_MAX_DEPTH);
+                  (is_wildcard(node->function) && judge->next->depth <= TKP_MAX_DEPTH);
 
-    const bool has_cfi = program_site(judge->program, judge->next->pc)->rule.has_cfi;
-    struct tally *const tally = has_cfi ? &judge->with_cfi : &judge->without_cfi;
-    uint64_t *const count = !matches(judge, 0, 0) ? &tally->wrong
-                            : hedged              ? &tally->unknown
-                                                  : &tally->right;
-    if (++*count <= 3 && count != &tally->right && (has_cfi || count == &tally->wrong))
+    judge->reached_main +=
+        g_str_equal(((struct node *)judge->path->pdata[0])->function->name, "main");
+
+    struct tally *const tally = is_promised(judge) ? &judge->promised : &judge->others;
+    uint64_t *const count = !matches(judge, 0, judge->root) ? &tally->wrong
+                            : hedged                        ? &tally->unknown
+                                                            : &tally->right;
+    if (++*count <= 3 && count != &tally->right &&
+        (tally == &judge->promised || count == &tally->wrong))
         print_both(judge);
     judge->next++;
 }
@@ -87,8 +127,11 @@ static void print_tally(const char *name, const struct tally *tally)
 
 static struct judge judge_run(const char *name)
 {
-    struct judge judge = {.path = g_ptr_array_new()};
-    judge.program = program_open(built("exact/%s/firmware.elf", name), false, NULL);
+    const bool is_linux = g_str_has_prefix(name, "x86");
+    struct judge judge = {.path = g_ptr_array_new(), .root = is_linux};
+    judge.program = program_open(
+        &(struct program_options){.elf = is_linux ? NULL : built("exact/%s/firmware.elf", name)},
+        NULL);
     assert_non_null(judge.program);
     g_autoptr(GMappedFile) truth =
         g_mapped_file_new(built("exact/%s/truth.bin", name), false, NULL);
@@ -100,8 +143,8 @@ static struct judge judge_run(const char *name)
         profile_read(built("exact/%s/stepped.tkp", name), judge.program, judge_span, &judge, NULL);
     assert_non_null(profile);
     assert_ptr_equal(judge.next, judge.end);
-    print_tally("with CFI", &judge.with_cfi);
-    print_tally("without CFI", &judge.without_cfi);
+    print_tally(is_linux ? "all with frame pointers" : "with CFI", &judge.promised);
+    print_tally(is_linux ? "through glibc" : "without CFI", &judge.others);
     profile_free(profile);
     program_close(judge.program);
     g_ptr_array_unref(judge.path);
@@ -111,20 +154,34 @@ static struct judge judge_run(const char *name)
 TEST(stacks_are_exact)
 {
     const struct judge judge = judge_run(*state);
-    assert_true(judge.with_cfi.right > 500000);
-    assert_int_equal(judge.with_cfi.wrong, 0);
-    assert_int_equal(judge.with_cfi.unknown, 0);
-    assert_true(judge.without_cfi.right > 200000);
-    assert_int_equal(judge.without_cfi.wrong, 0);
-    assert_true(judge.without_cfi.unknown * 999 <= judge.without_cfi.right);
+    assert_true(judge.promised.right > 500000);
+    assert_int_equal(judge.promised.wrong, 0);
+    assert_int_equal(judge.promised.unknown, 0);
+    assert_true(judge.others.right > 200000);
+    assert_int_equal(judge.others.wrong, 0);
+    assert_true(judge.others.unknown * 999 <= judge.others.right);
 }
 
 TEST(code_without_frame_pointers_shows_no_false_call)
 {
     const struct judge judge = judge_run(*state);
-    assert_true(judge.with_cfi.unknown > 0);
-    assert_int_equal(judge.with_cfi.wrong, 0);
-    assert_int_equal(judge.without_cfi.wrong, 0);
+    assert_true(judge.promised.unknown > 0);
+    assert_int_equal(judge.promised.wrong, 0);
+    assert_int_equal(judge.others.wrong, 0);
+}
+
+TEST(stacks_are_exact_on_linux)
+{
+    const struct judge judge = judge_run(*state);
+    assert_true(judge.promised.right > 1000000);
+    assert_int_equal(judge.promised.wrong, 0);
+    assert_int_equal(judge.promised.unknown, 0);
+    assert_true(judge.others.right > 100000);
+    assert_int_equal(judge.others.wrong, 0);
+
+    const double all = (double)(judge.promised.right + judge.others.right + judge.others.unknown);
+    printf("    %.2f%% reach main\n", 100 * (double)judge.reached_main / all);
+    assert_true((double)judge.reached_main >= 0.95 * all);
 }
 
 int main(void)
@@ -137,6 +194,11 @@ int main(void)
         TEST_WITH(stacks_are_exact, "clang-O2"),
         TEST_WITH(stacks_are_exact, "clang-Os"),
         TEST_WITH(code_without_frame_pointers_shows_no_false_call, "gcc-O1-fomit"),
+#ifdef __x86_64__
+        TEST_WITH(stacks_are_exact_on_linux, "x86-gcc-O0"),
+        TEST_WITH(stacks_are_exact_on_linux, "x86-gcc-O2"),
+        TEST_WITH(stacks_are_exact_on_linux, "x86-clang-O2"),
+#endif
     };
     return cmocka_run_group_tests_name("exact", tests, NULL, NULL);
 }

@@ -30,10 +30,7 @@ static uint64_t now, next_deadline;
 static uint64_t board_vectors;
 static long capture_file, truth_file;
 
-static struct {
-    uint64_t return_address, sp;
-} calls[1024];
-static uint32_t depth;
+static struct calls calls;
 static uint32_t last_instruction;
 static struct truth batch[BATCH];
 static size_t batched;
@@ -99,13 +96,10 @@ static void follow_calls(const struct exception_frame *frame, uint64_t sp)
     const bool is_blr = (last_instruction & 0xfffffc1f) == 0xd63f0000;
     const bool is_ret = (last_instruction & 0xfffffc1f) == 0xd65f0000;
     const bool is_br_lr = last_instruction == 0xd61f03c0; /* how longjmp ends */
-    if (is_bl || is_blr) {
-        calls[depth].return_address = frame->lr;
-        calls[depth++].sp = sp;
-    } else if (is_ret || is_br_lr) {
-        while (calls[depth - 1].sp <= sp)
-            depth--;
-    }
+    if (is_bl || is_blr)
+        calls_enter(&calls, frame->lr, sp);
+    else if (is_ret || is_br_lr)
+        calls_leave(&calls, sp);
     last_instruction = *(const uint32_t *)frame->elr;
 }
 
@@ -132,8 +126,7 @@ static void on_step(struct exception_frame *frame)
 {
     const uint64_t sp = READ_SYSREG(sp_el0);
     follow_calls(frame, sp);
-    batch[batched++] =
-        (struct truth){(uint32_t)frame->elr, depth, (uint32_t)calls[depth - 1].return_address};
+    batch[batched++] = calls_truth(&calls, frame->elr);
     now = next_deadline;
     tkp_sample(&(struct tkp_interrupted){frame->elr, frame->lr, frame->fp, sp, TKP_IN_TASK});
     if (batched == BATCH)
@@ -200,9 +193,7 @@ int main(void)
     capture_file = open_file("stepped.tkp");
     truth_file = open_file("truth.bin");
     start_profiler();
-    calls[0].return_address = (uintptr_t)__builtin_return_address(0);
-    calls[0].sp = UINT64_MAX;
-    depth = 1;
+    calls_enter(&calls, (uintptr_t)__builtin_return_address(0), UINT64_MAX);
 
     board_vectors = READ_SYSREG(vbar_el1);
     set_vectors((uintptr_t)step_vectors);

@@ -51,3 +51,38 @@ unsigned count_of(const char *line)
 {
     return (unsigned)strtoul(strrchr(line, ' '), NULL, 10);
 }
+
+/* In percent of all samples. */
+static double share_matching(char **folded, const char *pattern)
+{
+    double matching = 0;
+    double all = 0;
+    for (; *folded; folded++) {
+        all += count_of(*folded);
+        matching += g_regex_match_simple(pattern, *folded, 0, 0) ? count_of(*folded) : 0;
+    }
+    return 100 * matching / all;
+}
+
+void assert_leaf_case(const char *files)
+{
+    char **const folded = folded_of(files);
+    const double right = share_matching(folded, "^(run_main;)?main(;outer(;middle(;leaf)?)?)? ");
+    assert_near(right, share_matching(folded, "\\b(main|outer|middle|leaf)\\b"), 0);
+    assert_true(right > 90);
+    assert_true(share_matching(folded, ";leaf ") > 2);
+}
+
+void assert_recursion_case(const char *files, double margin)
+{
+    char **const folded = folded_of(files);
+    const double shallow = share_matching(folded, "^(run_main;)?main;(descend;){20}spin ");
+    const double deep = share_matching(folded, "^\\(truncated\\);(descend;){64,129}spin ");
+    assert_near(shallow, 50, margin);
+    assert_near(deep, 50, margin);
+    assert_near(shallow + deep, share_matching(folded, "spin"), 1e-9);
+
+    const json_t *const report = report_of(files);
+    assert_near(share_of(report, "descend", "total"), shallow + deep, 1);
+    assert_near(100 * number(report, "truncated_stacks") / number(report, "samples"), deep, 1);
+}

@@ -29,6 +29,10 @@ double share_of(const json_t *report, const char *name, const char *column);
 /* The count at the end of a folded line. */
 unsigned count_of(const char *line);
 
+/* The right results of leaf.c, and of recursion.c with each half within `margin` points of 50%. */
+void assert_leaf_case(const char *files);
+void assert_recursion_case(const char *files, double margin);
+
 #define DEMO_FILES DEMO "/capture.tkp --elf " DEMO "/firmware.elf"
 
 #endif

@@ -1,0 +1,307 @@
+/* The library on Linux, and `tickprof record`. Times are by the CPU clock, so load does not move
+ * them. */
+#include "support/firmware.h"
+
+#define UNSEEN "(unseen: kernel or signal blocked)"
+#define FLAGS "-O2 -g -fno-omit-frame-pointer -D_GNU_SOURCE -Iinclude -pthread"
+
+/* `source` is in tests/programs/. */
+static const char *build(const char *compiler, const char *source, const char *more)
+{
+    static unsigned builds;
+    const char *const program = scratch(text("program%u", ++builds));
+    output_of("%s " FLAGS " tests/programs/%s %s -o %s", compiler, source, more, program);
+    return program;
+}
+
+static const char *habits(void)
+{
+    static const char *program;
+    return program = program ? program : build("gcc", "linux/habits.c", "");
+}
+
+static const char *capture(void)
+{
+    return scratch("capture.tkp");
+}
+
+static struct result record(const char *options, const char *command)
+{
+    return run("echo input | tickprof record -o %s %s -- %s", capture(), options, command);
+}
+
+/* Runs a habit alone and recorded, checks that it behaves alike, and gives the report. */
+static json_t *profile_of(const char *habit)
+{
+    const char *const command = text("%s %s", habits(), habit);
+    const struct result alone = run("echo input | %s", command);
+    const struct result recorded = record("", command);
+    assert_int_equal(recorded.status, alone.status);
+    assert_string_equal(recorded.out, alone.out);
+    return report_of(capture());
+}
+
+static double total_of(const json_t *report, const char *name)
+{
+    return number(function_in(report, name), "total");
+}
+
+static const char *notes_of(void)
+{
+    return output_of("tickprof report %s", capture());
+}
+
+static void assert_threads_case(const char *files)
+{
+    const json_t *const report = report_of(files);
+    assert_near(share_of(report, "one", "total"), 100.0 / 6, 3);
+    assert_near(share_of(report, "two", "total"), 200.0 / 6, 3);
+    assert_near(share_of(report, "three", "total"), 300.0 / 6, 3);
+    assert_near(number(report, "seconds"), 3, 0.15);
+}
+
+TEST(each_thread_gets_its_true_share_and_no_sleep_is_interrupted)
+{
+    assert_int_equal(record("", build("gcc", "threads.c", "")).status, 0);
+    assert_threads_case(capture());
+    const struct firmware firmware = run_firmware("threads.c", "BOARD=qemu-user");
+    assert_int_equal(firmware.status, 0);
+    assert_threads_case(firmware.files);
+}
+
+TEST(a_leaf_or_a_prologue_has_its_true_caller)
+{
+    const char *const compilers[] = {"gcc", "clang", "gcc -no-pie", "musl-gcc"};
+    for (size_t i = 0; i < COUNT(compilers); i++) {
+        assert_int_equal(record("--hz 5000", build(compilers[i], "leaf.c", "")).status, 0);
+        assert_leaf_case(capture());
+    }
+    assert_leaf_case(run_firmware("leaf.c", "BOARD=qemu-user LINK=binary").files);
+}
+
+TEST(recursion_keeps_every_frame_up_to_the_limit)
+{
+    record("--hz 10000", build("gcc", "recursion.c", ""));
+    assert_recursion_case(capture(), 25);
+    assert_recursion_case(run_firmware("recursion.c", "BOARD=qemu-user").files, 25);
+}
+
+TEST(the_api_works_in_every_kind_of_program)
+{
+    const struct {
+        const char *compiler, *library, *emulator;
+    } kinds[] = {
+        {"gcc", "", ""},
+        {"gcc -no-pie -Wl,--build-id=none", "", ""},
+        {"gcc -static", "", ""},
+        {"gcc -static-pie", "", ""},
+        {"musl-gcc", HOST_CPU "-linux-musl", ""},
+        {"musl-gcc -static", HOST_CPU "-linux-musl", ""},
+        {"aarch64-linux-gnu-gcc -static", "aarch64-linux-gnu", "qemu-aarch64"},
+        {"aarch64-linux-gnu-gcc -mbranch-protection=standard", "aarch64-linux-gnu",
+         "qemu-aarch64 -cpu max,pauth-impdef=on -L /usr/aarch64-linux-gnu"},
+    };
+    for (size_t i = 0; i < COUNT(kinds); i++) {
+        const char *const program = build(kinds[i].compiler, "linux/api.c",
+                                          built("../lib/%s/libtickprof.a", kinds[i].library));
+        output_of("%s %s %s %s", kinds[i].emulator, program, i % 2 ? "callback" : "file",
+                  capture());
+        const json_t *const report = report_of(capture());
+        assert_near(total_of(report, "early"), 285, 30);
+        assert_near(total_of(report, "late"), 285, 30);
+        assert_near(number(report, "samples"), 620, 40);
+        assert_true(json_is_true(json_object_get(report, "complete")));
+        assert_contains(output_of("tickprof convert %s | grep thread_name", capture()),
+                        "latecomer");
+        assert_contains(output_of("tickprof convert --format folded %s", capture()),
+                        "tkp_run_thread;late;burn ");
+    }
+}
+
+TEST(every_tick_of_many_short_threads_is_accounted_for)
+{
+    const char *const program = build("gcc", "linux/stress.c", built("../lib/libtickprof.a"));
+    const double cpu_ms = strtod(output_of("%s %s", program, capture()), NULL);
+    const json_t *const report = report_of(capture());
+    assert_int_equal(number(report, "lost") + number(report, "damaged_packets"), 0);
+    assert_near((number(report, "samples") + number(report, "dropped")) / 10, cpu_ms,
+                0.02 * cpu_ms);
+    assert_true(share_of(report, "work", "total") > 50);
+    assert_true(json_array_size(json_object_get(report, "tracks")) >
+                300); /* slots were used again */
+    assert_null(strstr(notes_of(), "past the limit"));
+}
+
+TEST(threads_past_the_limit_are_counted_and_their_time_is_kept)
+{
+    const double cpu_ms = strtod(record("", text("%s crowd", habits())).out, NULL);
+    assert_contains(notes_of(), "threads started past the limit of 255");
+    assert_near(number(report_of(capture()), "samples"), cpu_ms, 0.05 * cpu_ms);
+}
+
+TEST(the_program_behaves_as_it_does_alone)
+{
+    const char *const names[] = {"waits",   "descriptors",   "environment",  "signal_stack",
+                                 "blocked", "reset_signals", "quick_exit_7", "leave_main"};
+    for (size_t i = 0; i < COUNT(names); i++)
+        assert_in_range(total_of(profile_of(names[i]), "work"), 40, 115);
+    assert_string_equal(output_of("ASAN_OPTIONS=verify_asan_link_order=0 LD_PRELOAD=libm.so.6 "
+                                  "tickprof record -o %s printenv LD_PRELOAD",
+                                  capture()),
+                        "libm.so.6\n");
+}
+
+TEST(children_run_unprofiled_and_the_report_says_so)
+{
+    assert_int_equal(number(profile_of("children"), "runs"), 1);
+    assert_contains(notes_of(), "child processes ran unprofiled");
+}
+
+TEST(an_exec_is_followed)
+{
+    const json_t *const report = profile_of(text("exec %s environment", habits()));
+    assert_near(total_of(report, "before_exec"), 100, 15);
+    assert_near(total_of(report, "work"), 100, 15);
+    assert_null(strstr(notes_of(), "by exec"));
+
+    profile_of(text("exec %s", build("gcc -static", "empty.c", "")));
+    assert_contains(notes_of(), "by exec, as one that cannot be entered");
+}
+
+TEST(a_program_that_uses_sigprof_gets_it_and_is_reported)
+{
+    assert_near(total_of(profile_of("own_sigprof"), "work"), 100, 15);
+    assert_contains(notes_of(), "uses SIGPROF itself");
+    assert_contains(record("", text("%s own_sigprof", habits())).err, "uses SIGPROF itself");
+    profile_of("fatal_sigprof");
+}
+
+TEST(a_killed_program_leaves_its_samples)
+{
+    assert_in_range(total_of(profile_of("killed"), "work"), 250, 410);
+    assert_int_equal(run("timeout --foreground --preserve-status 0.5 tickprof record -o %s -- sh "
+                         "-c 'while :; do :; done'",
+                         capture())
+                         .status,
+                     143);
+    assert_true(number(report_of(capture()), "samples") > 20);
+}
+
+TEST(time_that_no_sample_can_see_is_shown_as_such)
+{
+    const json_t *report = profile_of("blocked");
+    assert_near(total_of(report, UNSEEN), 200, 20);
+    assert_near(total_of(report, "work"), 100, 15);
+    report = profile_of("kernel");
+    assert_near(number(report, "samples"), 300, 15);
+    assert_near(total_of(report, "work"), 100, 15);
+}
+
+TEST(a_thread_that_is_not_made_by_pthread_create_is_found)
+{
+    assert_in_range(total_of(profile_of("c11_thread"), "work_in_c11"), 200, 310);
+}
+
+TEST(libraries_that_come_and_go_at_one_address_keep_their_own_names)
+{
+    const char *const red = build("gcc -shared -fPIC -DNAME=red", "linux/plugin.c", "");
+    const char *const blue = build("gcc -shared -fPIC -DNAME=blue", "linux/plugin.c", "");
+    const json_t *const report = profile_of(text("plugins %s %s %s", red, blue, blue));
+    assert_near(total_of(report, "red"), 95, 20);
+    assert_near(total_of(report, "blue"), 190, 30);
+    assert_contains(output_of("tickprof convert --format folded %s", capture()),
+                    "main;plugins;entry;red;burn ");
+
+    output_of("cp %s %s", blue, red);
+    assert_contains(notes_of(), text("%s is missing or has changed", red));
+    assert_near(total_of(report_of(capture()), "blue"), total_of(report, "blue"), 0);
+    assert_null(strstr(notes_of(), " red "));
+}
+
+TEST(the_vdso_has_a_name_and_its_callers)
+{
+    const json_t *const report = profile_of("clock_reads");
+    assert_true(share_of(report, "clock_reads", "total") > 90);
+    assert_contains(output_of("tickprof dump %s", capture()), "path=[vdso]");
+    assert_true(share_of(report, "clock_reads", "self") < 50);
+    assert_true(number(report, "broken_stacks") < 0.1 * number(report, "samples"));
+}
+
+TEST(a_separate_debug_file_is_found_by_build_id)
+{
+    const char *const program = build("gcc", "leaf.c", "");
+    output_of("id=$(readelf -n %s | sed -n 's/.*Build ID: //p') && folder=%s/.build-id/${id::2} && "
+              "mkdir -p $folder && objcopy --only-keep-debug %s $folder/${id:2}.debug && strip %s",
+              program, scratch("debug"), program, program);
+    record("--hz 5000", program);
+    assert_null(strstr(notes_of(), "middle"));
+    assert_leaf_case(text("%s --debug-dir %s", capture(), scratch("debug")));
+}
+
+TEST(a_moved_program_is_named_by_its_elf_and_another_is_refused)
+{
+    const char *const program = build("gcc", "leaf.c", "");
+    record("--hz 5000", program);
+    output_of("mv %s %s.moved", program, program);
+    assert_leaf_case(text("%s --elf %s.moved", capture(), program));
+    assert_contains(run("tickprof report %s --elf %s", capture(), habits()).err,
+                    "is not the program that was profiled");
+}
+
+TEST(the_report_names_the_library_that_breaks_stacks)
+{
+    const char *const library = build("gcc -shared -fPIC", "linux/plugin.c",
+                                      "-g0 -fomit-frame-pointer -fno-asynchronous-unwind-tables");
+    profile_of(text("plugins %s", library));
+    assert_contains(notes_of(),
+                    text("compile %s with -fno-omit-frame-pointer", strrchr(library, '/') + 1));
+    assert_contains(output_of("tickprof convert --format folded %s", capture()),
+                    ";(unknown);plugin_work ");
+}
+
+TEST(what_cannot_be_entered_gets_a_message_and_no_capture)
+{
+    const char *const program = build("gcc -static", "empty.c", "");
+    output_of("echo '#!%s' > %s.sh && chmod +x %s.sh && rm -f %s", program, program, program,
+              capture());
+    const char *const cases[][2] = {
+        {program, "is a static program, so record cannot enter it. Link it dynamically"},
+        {text("%s.sh", program), "static interpreter"},
+        {DEMO "/firmware.elf", "for another CPU"},
+        {"no-such-program", "no such program"},
+    };
+    for (size_t i = 0; i < COUNT(cases); i++) {
+        const struct result result = record("", cases[i][0]);
+        assert_int_equal(result.status, 1);
+        assert_contains(result.err, cases[i][1]);
+        assert_false(g_file_test(capture(), G_FILE_TEST_EXISTS));
+    }
+    assert_int_equal(record("--hz 20000", "true").status, 2);
+    assert_int_equal(run("tickprof record -- true").status, 2);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(each_thread_gets_its_true_share_and_no_sleep_is_interrupted),
+        cmocka_unit_test(a_leaf_or_a_prologue_has_its_true_caller),
+        cmocka_unit_test(recursion_keeps_every_frame_up_to_the_limit),
+        cmocka_unit_test(the_api_works_in_every_kind_of_program),
+        cmocka_unit_test(every_tick_of_many_short_threads_is_accounted_for),
+        cmocka_unit_test(threads_past_the_limit_are_counted_and_their_time_is_kept),
+        cmocka_unit_test(the_program_behaves_as_it_does_alone),
+        cmocka_unit_test(children_run_unprofiled_and_the_report_says_so),
+        cmocka_unit_test(an_exec_is_followed),
+        cmocka_unit_test(a_program_that_uses_sigprof_gets_it_and_is_reported),
+        cmocka_unit_test(a_killed_program_leaves_its_samples),
+        cmocka_unit_test(time_that_no_sample_can_see_is_shown_as_such),
+        cmocka_unit_test(a_thread_that_is_not_made_by_pthread_create_is_found),
+        cmocka_unit_test(libraries_that_come_and_go_at_one_address_keep_their_own_names),
+        cmocka_unit_test(the_vdso_has_a_name_and_its_callers),
+        cmocka_unit_test(a_separate_debug_file_is_found_by_build_id),
+        cmocka_unit_test(a_moved_program_is_named_by_its_elf_and_another_is_refused),
+        cmocka_unit_test(the_report_names_the_library_that_breaks_stacks),
+        cmocka_unit_test(what_cannot_be_entered_gets_a_message_and_no_capture),
+    };
+    return cmocka_run_group_tests_name("linux", tests, NULL, NULL);
+}
