@@ -51,18 +51,21 @@ $(TICKPROF): $(call objects,host,$(HOST_SOURCES))
 # ---- The runtime
 
 CORE_SOURCES := $(wildcard core/*.c)
-RUNTIME_SOURCES := $(CORE_SOURCES) arch/aarch64/port.c
-TARGET_COMPILE = $(call arm64,$(TARGET_CC)) $(WARNINGS) $(FREESTANDING) -Iinclude
+RUNTIME_SOURCES := $(CORE_SOURCES) $(wildcard arch/aarch64/*.c)
+TARGET_COMPILE = $(call arm64,$(TARGET_CC)) $(WARNINGS) $(FREESTANDING) $(TARGET_CFLAGS) -Iinclude
 
 $(BUILD)/obj/aarch64/%.o: %
 	$(call SAY,CC) $(TARGET_COMPILE) -fstack-usage -MMD -MP -c $< -o $@
+
+# The rest of the runtime does little for each sample, and is compiled for size.
+$(call objects,aarch64,$(filter-out %/sample.c %/stack.c %/bits.c,$(RUNTIME_SOURCES))): FREESTANDING += -Os
 
 $(RUNTIME): $(call objects,aarch64,$(RUNTIME_SOURCES))
 	$(call SAY,AR) rm -f $@ && $(CROSS)ar rcs $@ $^
 
 # ---- The runtime on Linux
 
-linux_sources = $(filter-out %/init.c %/control.c %/sample.c,$(CORE_SOURCES)) \
+linux_sources = $(filter-out %/init.c %/control.c %/sample.c %/recorder.c %/fault.c,$(CORE_SOURCES)) \
 	$(wildcard arch/linux/*.c) arch/linux/$(1)/machine.c
 PRELOAD_SOURCES := $(wildcard arch/linux/preload/*.c)
 HOST_CPU := $(shell $(CC) -dumpmachine | cut -d- -f1)
@@ -98,9 +101,10 @@ BOARD_OBJECT := $(BUILD)/lib/$(BOARD)/board.o
 BOARD_SCRIPT := $(BUILD)/lib/$(BOARD)/firmware.ld
 
 # What a board without an operating system takes. Its board.mk adds drivers, or sets others.
-BOARD_SOURCES := $(filter-out %/settings.c %.ld.S,$(wildcard board/*.[cS] board/libc/*.c))
+BOARD_SOURCES := $(filter-out %/settings.c %.ld.S,$(wildcard board/*.[cS] board/libc/*.c board/$(BOARD)/*.c))
 BOARD_RUNTIME := $(RUNTIME)
-BOARD_LDFLAGS := -T $(BOARD_SCRIPT)
+BOARD_LDFLAGS := -T $(BOARD_SCRIPT) -static-pie -Wl,-z,notext,--no-warn-rwx-segments
+BOARD_IMAGE := Image
 BOARD_HZ_MAX := 100000
 include board/$(BOARD)/board.mk
 FIRMWARE_PARTS := $(BOARD_OBJECT) $(filter $(BOARD_SCRIPT),$(BOARD_LDFLAGS)) $(BOARD_RUNTIME)
@@ -124,26 +128,32 @@ HZ := 1000
 LINK := text
 BAUD := 115200
 ARENA := 65536
+FIQ := yes
+RECORDER := no
 APP_CC := $(CROSS)gcc
 APP_COMPILE = $(call arm64,$(APP_CC)) $(call musl_headers,$(APP_CC)) -Iinclude \
-	-O2 -g -fno-omit-frame-pointer -fno-pie -mno-outline-atomics
-export SRC OUT HZ LINK BAUD ARENA BOARD_HZ_MAX
+	-O2 -g -fno-omit-frame-pointer -fpie -mno-outline-atomics
+flag = $(if $(filter $(1),$(2)),1,0)
+SETTINGS = -DBOARD_NAME='"$(BOARD)"' -DBOARD_HZ=$(HZ) -DBOARD_BAUD=$(BAUD) -DBOARD_ARENA=$(ARENA) \
+	-DBOARD_PACED=$(call flag,command,$(origin BAUD)) -DBOARD_BINARY=$(call flag,binary,$(LINK)) \
+	-DBOARD_FIQ=$(call flag,yes,$(FIQ)) -DBOARD_HOSTED=$(if $(BOARD_IMAGE),0,1) \
+	-DBOARD_RECORDER=$(if $(BOARD_IMAGE),$(call flag,yes,$(RECORDER)),0)
+export SRC OUT HZ LINK BAUD ARENA FIQ RECORDER BOARD_HZ_MAX
 
 firmware:
 	@toolchain/check-options
 	@toolchain/packages target
-	@$(CONTINUE) link-firmware
+	+@$(CONTINUE) link-firmware
 
 # Always built anew, since the options are part of it, and moved into place only when whole.
 link-firmware: $(FIRMWARE_PARTS)
 	@mkdir -p -- "$$OUT" && new=$$(mktemp -d "$$OUT/new.XXXXXX") && trap 'rm -rf "$$new"' EXIT && \
-	$(TARGET_COMPILE) -DBOARD_NAME='"$(BOARD)"' -DBOARD_HZ=$(HZ) -DBOARD_BAUD=$(BAUD) -DBOARD_ARENA=$(ARENA) \
-		-DBOARD_BINARY=$(if $(filter binary,$(LINK)),1,0) -c board/settings.c -o "$$new/settings.o" && \
+	$(TARGET_COMPILE) $(SETTINGS) -c board/settings.c -o "$$new/settings.o" && \
 	$(APP_COMPILE) $(APP_CFLAGS) $(SRC) -x none "$$new/settings.o" $(BOARD_OBJECT) $(MUSL_LDFLAGS) \
 		$(BOARD_LDFLAGS) -Wl,--build-id=sha1 $(APP_LIBS) $(BOARD_RUNTIME) $(MUSL_LIBS) \
 		-o "$$new/firmware.elf" && \
-	$(if $(filter -T,$(BOARD_LDFLAGS)),$(CROSS)objcopy -O binary "$$new/firmware.elf" "$$new/firmware.bin" &&) \
-	mv "$$new"/firmware.* "$$OUT/"
+	$(if $(BOARD_IMAGE),$(CROSS)objcopy -O binary "$$new/firmware.elf" "$$new/$(BOARD_IMAGE)" &&) \
+	$(if $(BOARD_FILES),cp $(BOARD_FILES) "$$new" &&) rm "$$new/settings.o" && mv "$$new"/* "$$OUT/"
 
 # ---- The demo
 
@@ -171,7 +181,7 @@ $(DEMO)/trace.json: $(DEMO)/capture.tkp $(TICKPROF)
 
 demo:
 	@toolchain/packages host target demo
-	@$(CONTINUE) run-demo
+	+@$(CONTINUE) run-demo
 
 run-demo: $(DEMO)/trace.json
 	@$(TICKPROF) report $(DEMO)/capture.tkp --elf $(DEMO)/firmware.elf

@@ -6,54 +6,22 @@
 #include <stdatomic.h>
 #include <stdbool.h>
 
-#include "tickprof/format.h"
+#include "tickprof/dump.h"
 #include "tickprof/model.h"
 #include "tickprof/tickprof.h"
 
 _Static_assert(TKP_MAX_DEPTH >= 1 && TKP_MAX_DEPTH <= TKP_FORMAT_MAX_DEPTH, "see config.h");
 _Static_assert(TKP_MAX_CODE_RANGES <= TKP_FORMAT_MAX_RANGES, "see config.h");
 
-#define TKP_ARENA_MAGIC 0x616e657261706b74U /* "tkparena" in little-endian memory */
-
 /* For code that does not run for each sample, which is then compiled for size. */
 #define TKP_COLD __attribute__((cold, noinline))
 
-#if TKP_HOSTED
-typedef uint64_t tkp_address;
-#else
-/* The low half of an address. It tells the ranges of code apart, takes half the room, and leaves
- * out any pointer authentication code, all at no cost to the interrupt. */
-typedef uint32_t tkp_address;
+#if !TKP_HOSTED
 #define TKP_MARKS 0       /* how many offsets are marks */
 #define TKP_STEP_HOSTED 0 /* bytes that hosted.h may add to a step of the encoder */
 #endif
 
-/* One sample in a ring. It stands alone: no earlier record is needed to read it. */
-struct tkp_record {
-    uint8_t kind; /* TKP_RECORD_SAMPLE */
-    uint8_t flags;
-    uint8_t gap;
-    uint8_t depth;
-    uint32_t slot_low, slot_high; /* in halves, since a record is only 4-aligned */
-    uint32_t late;                /* ticks since that slot's deadline, up to UINT32_MAX */
-    uint32_t weight;              /* deadlines that had fallen due, from that one on */
-    uint32_t interval_ns;
-    uint32_t dropped; /* the low half of tkp_core.dropped */
-    uint32_t cost;    /* ticks that tkp_sample() took */
-    tkp_address pc, lr;
-    tkp_address frames[]; /* return addresses, innermost first */
-};
-
 #define TKP_RECORD_MAX (sizeof(struct tkp_record) + TKP_MAX_DEPTH * sizeof(tkp_address))
-
-/* A queue of records with one writer and one reader, which need only acquire and release. A record
- * starts below `size` and may run past it, into slack, so that it is always in one piece. */
-struct tkp_ring {
-    _Atomic uint32_t head; /* where the sampler writes next */
-    _Atomic uint32_t tail; /* where the drain reads next */
-    uint32_t size;
-    uint32_t start; /* from the start of the arena */
-};
 
 /* What the stream has said of one core. Only the drain touches it. */
 struct tkp_track {
@@ -78,13 +46,14 @@ enum tkp_core_state {
 /* Apart from `track` and the ring's tail, only the core itself writes here: in the sampling
  * interrupt, or with that masked. */
 struct tkp_core {
+    struct tkp_ring ring;
     _Atomic uint32_t state;
     uint32_t interval_ns;
     struct tkp_schedule schedule;
     uint64_t slot;            /* the one that the timer is set for */
     uint64_t deadline;        /* UINT64_MAX unless it is running */
     _Atomic uint64_t dropped; /* in periods */
-    struct tkp_ring ring;
+    _Atomic bool overwriting; /* see recorder.c */
     struct tkp_track track;
 };
 
@@ -123,31 +92,24 @@ struct tkp_stream {
     uint8_t bytes[TKP_PAYLOAD_MAX + TKP_STEP_MAX];
 };
 
-struct tkp_extent {
-    uintptr_t start;
-    uintptr_t size;
-};
-
 struct tkp_arena {
-    uint64_t magic;
-    uint32_t version;
-    uint32_t core_count;
-    uint32_t clock_hz;
-    uint32_t recording;
-    uint32_t code_count;
-    uint32_t code_span; /* of the ranges laid end to end, and so the offset of any other address */
-    uint32_t stack_count;
-    uint32_t code_crc; /* of the first range, if there is no build id */
-    uintptr_t anchor;  /* where tkp_anchor() runs, which tells the host how far the image moved */
+    struct tkp_arena_head head;
     struct tkp_extent code[TKP_MAX_CODE_RANGES];
+    uint32_t stack_count;
     struct tkp_extent stacks[TKP_MAX_STACKS];
-    uint32_t build_id_size;
-    uint8_t build_id[TKP_FORMAT_MAX_BUILD_ID];
     struct tkp_stream stream;
     struct tkp_core cores[];
 };
 
-/* The runtime's only variable. NULL until tkp_init() succeeds. */
+/* What a flight recorder does otherwise. Only firmware that asks for one links the code. */
+struct tkp_recorder {
+    void (*commit)(struct tkp_arena *arena, struct tkp_core *core, struct tkp_record *record);
+    void (*wait_for_cores)(struct tkp_arena *arena);
+};
+
+/* The runtime's only variables. The first is NULL unless it is a flight recorder, and the second
+ * until tkp_init() succeeds. */
+extern const struct tkp_recorder *tkp_the_recorder __attribute__((visibility("hidden")));
 extern struct tkp_arena *tkp_the_arena __attribute__((visibility("hidden")));
 
 static inline struct tkp_core *tkp_core_at(struct tkp_arena *arena, uint32_t number)
@@ -178,14 +140,9 @@ static inline struct tkp_record *tkp_ring_record(struct tkp_arena *arena,
     return (struct tkp_record *)((uint8_t *)arena + ring->start + position);
 }
 
-/* The position after a record of `depth` frames. */
-static inline uint32_t tkp_ring_next(const struct tkp_ring *ring, uint32_t position, uint32_t depth)
-{
-    position += (uint32_t)(sizeof(struct tkp_record) + depth * sizeof(tkp_address));
-    return position < ring->size ? position : 0;
-}
+TKP_COLD void tkp_clear(void *bytes, size_t size);
 
-/* Moves the core's slot and deadline to the first after `now`. */
+/* Moves the core's slot and deadline on to the first after `now`. */
 TKP_COLD void tkp_core_aim(struct tkp_core *core, uint64_t now);
 
 static inline void tkp_core_drop(struct tkp_core *core, uint64_t periods)

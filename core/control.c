@@ -12,7 +12,7 @@ static enum tkp_status apply(enum command command, uint32_t interval_ns)
     if (!arena)
         return TKP_ERROR_NOT_INITIALIZED;
     const uint32_t number = tkp_port_core();
-    if (number >= arena->core_count)
+    if (number >= arena->head.core_count)
         return TKP_ERROR_BAD_CORE;
     struct tkp_core *const core = tkp_core_at(arena, number);
     const uint32_t state = atomic_load_explicit(&core->state, memory_order_relaxed);
@@ -20,13 +20,14 @@ static enum tkp_status apply(enum command command, uint32_t interval_ns)
         return (enum tkp_status)commands[command].status[state];
 
     if (command == START) {
-        const struct tkp_schedule schedule =
-            tkp_schedule_for(interval_ns, arena->clock_hz, arena->recording, number);
+        const struct tkp_schedule schedule = tkp_schedule_for(
+            interval_ns, arena->head.clock_hz, arena->head.traits, arena->head.recording, number);
         if (interval_ns < TKP_INTERVAL_MIN_NS || interval_ns > TKP_INTERVAL_MAX_NS ||
             schedule.period < PERIOD_MIN || schedule.period > INT32_MAX)
             return TKP_ERROR_BAD_INTERVAL;
         core->interval_ns = interval_ns;
         core->schedule = schedule;
+        core->slot = 0;
     }
 
     const uint64_t slot = core->slot;

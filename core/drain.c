@@ -17,7 +17,7 @@ TKP_COLD static void begin_round(struct tkp_arena *arena)
     struct tkp_stream *const stream = &arena->stream;
     stream->turn = 0;
     stream->round_stopped = true;
-    for (uint32_t i = 0; i < arena->core_count; i++) {
+    for (uint32_t i = 0; i < arena->head.core_count; i++) {
         /* In this order: a stopped core has no more to come, and drops that are counted before the
          * head is read came before any record past it. */
         struct tkp_core *const core = tkp_core_at(arena, i);
@@ -125,7 +125,7 @@ static void step_core(struct tkp_arena *arena)
 static bool step(struct tkp_arena *arena)
 {
     struct tkp_stream *const stream = &arena->stream;
-    if (stream->turn < arena->core_count) {
+    if (stream->turn < arena->head.core_count) {
         step_core(arena);
     } else if (stream->ending == TKP_ENDING_TOTALS) {
         tkp_encode_end(stream);
@@ -158,23 +158,10 @@ static size_t next_packet(struct tkp_arena *arena, uint8_t *out, size_t capacity
     return size;
 }
 
-/* Writes packets until the round has no more, and says so, or until the buffer is as good as full:
- * a scrap of room at its end would only get a packet that is mostly framing. */
-TKP_COLD static bool write_round(struct tkp_arena *arena, uint8_t *buffer, size_t capacity,
-                                 size_t *size)
-{
-    while (*size == 0 || capacity - *size >= TKP_DRAIN_BEST) {
-        const size_t packet = next_packet(arena, buffer + *size, capacity - *size);
-        if (packet == 0)
-            return true;
-        *size += packet;
-    }
-    return false;
-}
-
 static bool overdue(const struct tkp_arena *arena)
 {
-    return tkp_port_now() - arena->stream.oldest_time >= (uint64_t)arena->clock_hz * HOLD_MS / 1000;
+    return tkp_port_now() - arena->stream.oldest_time >=
+           (uint64_t)arena->head.clock_hz * HOLD_MS / 1000;
 }
 
 TKP_COLD static bool claim(struct tkp_stream *stream)
@@ -192,30 +179,38 @@ static void release(struct tkp_stream *stream)
     stream->busy = false;
 }
 
-TKP_COLD size_t tkp_drain(void *buffer, size_t capacity)
+/* Finishes the round that is under way. If `may_begin` it goes on to another, and if `urgent`, or
+ * if it is time, it then holds nothing back. */
+TKP_COLD static size_t pull(struct tkp_arena *arena, uint8_t *buffer, size_t capacity,
+                            bool may_begin, bool urgent)
 {
-    struct tkp_arena *const arena = tkp_the_arena;
-    if (!arena || capacity < TKP_DRAIN_MIN || !claim(&arena->stream))
-        return 0;
-
+    struct tkp_stream *const stream = &arena->stream;
     size_t size = 0;
-    if (write_round(arena, buffer, capacity, &size)) {
-        begin_round(arena);
-        if (write_round(arena, buffer, capacity, &size) && overdue(arena)) {
-            seal(&arena->stream);
-            write_round(arena, buffer, capacity, &size);
-        }
+    /* A scrap of room at the buffer's end would only get a packet that is mostly framing. */
+    while (size == 0 || capacity - size >= TKP_DRAIN_BEST) {
+        const size_t packet = next_packet(arena, buffer + size, capacity - size);
+        size += packet;
+        if (packet)
+            continue;
+        if (may_begin)
+            begin_round(arena);
+        else if (!holds_nothing(stream) && (urgent || overdue(arena)))
+            seal(stream);
+        else
+            break;
+        may_begin = false;
     }
-    release(&arena->stream);
     return size;
 }
 
-static void flush_round(struct tkp_arena *arena, tkp_write_fn *write, void *user)
+TKP_COLD size_t tkp_drain(void *buffer, size_t capacity)
 {
-    uint8_t buffer[FLUSH_BUFFER];
-    size_t size;
-    while ((size = next_packet(arena, buffer, sizeof buffer)) != 0)
-        write(buffer, size, user);
+    struct tkp_arena *const arena = tkp_the_arena;
+    if (!arena || tkp_the_recorder || capacity < TKP_DRAIN_MIN || !claim(&arena->stream))
+        return 0;
+    const size_t size = pull(arena, buffer, capacity, true, false);
+    release(&arena->stream);
+    return size;
 }
 
 TKP_COLD enum tkp_status tkp_flush(tkp_write_fn *write, void *user)
@@ -225,11 +220,13 @@ TKP_COLD enum tkp_status tkp_flush(tkp_write_fn *write, void *user)
         return TKP_ERROR_NOT_INITIALIZED;
     if (!claim(&arena->stream))
         return TKP_ERROR_BUSY;
+    if (tkp_the_recorder)
+        tkp_the_recorder->wait_for_cores(arena);
 
     begin_round(arena);
-    flush_round(arena, write, user);
-    seal(&arena->stream);
-    flush_round(arena, write, user);
+    uint8_t buffer[FLUSH_BUFFER];
+    for (size_t size; (size = pull(arena, buffer, sizeof buffer, false, true)) != 0;)
+        write(buffer, size, user);
     release(&arena->stream);
     return TKP_OK;
 }

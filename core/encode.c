@@ -10,16 +10,17 @@ void tkp_encode_header(struct tkp_arena *arena)
     tkp_model_reset(&stream->model);
     stream->track = TKP_NO_TRACK;
 
-    put(stream, fixed(arena->recording, 32));
+    put(stream, fixed(arena->head.recording, 32));
     tkp_put_number(stream, ++stream->segment);
-    tkp_put_number(stream, arena->clock_hz);
-    tkp_put_bytes(stream, arena->build_id, arena->build_id_size);
-    if (arena->build_id_size == 0)
-        put(stream, fixed(arena->code_crc, 32));
-    tkp_put_number(stream, arena->anchor);
+    tkp_put_number(stream, arena->head.clock_hz);
+    tkp_put_number(stream, arena->head.traits);
+    tkp_put_bytes(stream, arena->head.build_id, arena->head.build_id_size);
+    if (arena->head.build_id_size == 0)
+        put(stream, fixed(arena->head.code_crc, 32));
+    tkp_put_number(stream, arena->head.anchor);
     tkp_put_number(stream, TKP_CODE_SHIFT);
-    tkp_put_number(stream, arena->code_count);
-    for (uint32_t i = 0; i < arena->code_count; i++) {
+    tkp_put_number(stream, arena->head.code_count);
+    for (uint32_t i = 0; i < arena->head.code_count; i++) {
         tkp_put_number(stream, arena->code[i].start);
         tkp_put_number(stream, arena->code[i].size);
     }
@@ -74,7 +75,7 @@ TKP_COLD static void catch_up(struct tkp_arena *arena, uint32_t number,
     const uint64_t slot = tkp_record_slot(record);
     if (record->interval_ns != track->interval_ns || slot < track->slot) {
         track->interval_ns = record->interval_ns;
-        track->period = tkp_schedule_for(record->interval_ns, arena->clock_hz, 0, 0).period;
+        track->period = tkp_schedule_for(record->interval_ns, arena->head.clock_hz, 0, 0, 0).period;
         track->slot = slot;
         track->segment = 0;
     }
@@ -94,14 +95,15 @@ void tkp_encode_sample(struct tkp_arena *arena, uint32_t number, const struct tk
         record->interval_ns != track->interval_ns || record->dropped != (uint32_t)track->dropped)
         catch_up(arena, number, record);
 
-    const bool punctual =
-        record->weight == 1 && record->late <= track->period >> TKP_PUNCTUAL_SHIFT;
-    uint8_t *const last_gap = tkp_model_gap(&stream->model, tkp_locate(arena, record->pc));
-    if (!punctual || record->flags != track->flags) {
+    const bool on_time = tkp_is_on_time(record->late, track->period, arena->head.traits);
+    const uint32_t pc_offset = tkp_locate(arena, record->pc);
+    uint8_t *const last_gap = tkp_model_gap(&stream->model, pc_offset);
+    if (!on_time || record->weight != 1U << (record->flags >> TKP_BACK_OFF_SHIFT) ||
+        record->flags != track->flags) {
         tkp_put_kind(stream, TKP_RECORD_SAMPLE_FULL);
         put(stream, fixed(record->flags, TKP_FLAG_BITS));
         tkp_put_number(stream, record->weight);
-        tkp_put_number(stream, punctual ? 0 : record->late);
+        tkp_put_number(stream, on_time ? 0 : record->late);
         tkp_put_golomb(stream, record->gap, TKP_ORDER_GAP);
     } else if (record->gap != *last_gap) {
         tkp_put_kind(stream, TKP_RECORD_SAMPLE_GAP);
@@ -110,7 +112,7 @@ void tkp_encode_sample(struct tkp_arena *arena, uint32_t number, const struct tk
         put(stream, golomb(TKP_RECORD_SAMPLE, TKP_ORDER_KIND));
     }
     *last_gap = record->gap;
-    tkp_encode_stack(arena, track, record);
+    tkp_encode_stack(arena, track, record, pc_offset);
 
     track->flags = record->flags;
     track->slot += record->weight;

@@ -29,9 +29,4 @@ TKP_COLD void tkp_encode_end(struct tkp_stream *stream);
 /* Fills the last byte, so that every record so far can leave. */
 TKP_COLD void tkp_encode_pad(struct tkp_stream *stream);
 
-static inline uint64_t tkp_record_slot(const struct tkp_record *record)
-{
-    return (uint64_t)record->slot_high << 32 | record->slot_low;
-}
-
 #endif

@@ -6,7 +6,6 @@
 
 /* Two whole records and the slack. With less, a ring that holds one record could take no other. */
 #define RING_MIN (3 * TKP_RECORD_MAX + sizeof(uint32_t))
-#define ARENA_MAX 0x7fffffffU
 #define STACK_MIN 32
 
 _Static_assert(TKP_ARENA_MIN(0) >= sizeof(struct tkp_arena) + _Alignof(struct tkp_arena),
@@ -14,6 +13,7 @@ _Static_assert(TKP_ARENA_MIN(0) >= sizeof(struct tkp_arena) + _Alignof(struct tk
 _Static_assert(TKP_ARENA_MIN(1) - TKP_ARENA_MIN(0) >= sizeof(struct tkp_core) + RING_MIN,
                "TKP_ARENA_MIN() must cover each core");
 
+const struct tkp_recorder *tkp_the_recorder;
 struct tkp_arena *tkp_the_arena;
 
 /* The host finds this by name. Being hidden, its address comes from pc and needs no relocation. */
@@ -66,7 +66,7 @@ static bool config_valid(const struct tkp_config *config)
 {
     return config && config->arena && config->cores <= TKP_FORMAT_MAX_TRACKS &&
            (config->link == TKP_LINK_TEXT || config->link == TKP_LINK_BINARY) &&
-           config->build_id_size <= TKP_FORMAT_MAX_BUILD_ID &&
+           config->timer <= TKP_TIMER_NONE && config->build_id_size <= TKP_FORMAT_MAX_BUILD_ID &&
            (config->build_id || config->build_id_size == 0) &&
            ranges_valid(config->stacks, config->stack_count, TKP_MAX_STACKS, STACK_MIN) &&
            ranges_valid(config->code, config->code_count, TKP_MAX_CODE_RANGES, 1) &&
@@ -78,7 +78,7 @@ static enum tkp_status check_idle(const struct tkp_arena *arena)
 {
     if (!arena)
         return TKP_OK;
-    for (uint32_t i = 0; i < arena->core_count; i++)
+    for (uint32_t i = 0; i < arena->head.core_count; i++)
         if (atomic_load_explicit(&arena->cores[i].state, memory_order_acquire) != TKP_CORE_STOPPED)
             return TKP_ERROR_ALREADY_STARTED;
     return arena->stream.busy ? TKP_ERROR_BUSY : TKP_OK;
@@ -86,9 +86,9 @@ static enum tkp_status check_idle(const struct tkp_arena *arena)
 
 static void describe_program(struct tkp_arena *arena, const struct tkp_config *config)
 {
-    arena->anchor = (uintptr_t)tkp_anchor;
-    arena->code_span = (uint32_t)code_span(config);
-    arena->code_count = (uint32_t)config->code_count;
+    arena->head.anchor = (uintptr_t)tkp_anchor;
+    arena->head.code_span = (uint32_t)code_span(config);
+    arena->head.code_count = (uint32_t)config->code_count;
     for (size_t i = 0; i < config->code_count; i++) {
         arena->code[i].start = (uintptr_t)config->code[i].start;
         arena->code[i].size = range_size(&config->code[i]);
@@ -99,23 +99,31 @@ static void describe_program(struct tkp_arena *arena, const struct tkp_config *c
         arena->stacks[i] =
             walkable((uintptr_t)config->stacks[i].start, (uintptr_t)config->stacks[i].end);
 
-    arena->build_id_size = (uint32_t)config->build_id_size;
+    arena->head.build_id_size = (uint8_t)config->build_id_size;
     for (size_t i = 0; i < config->build_id_size; i++)
-        arena->build_id[i] = ((const uint8_t *)config->build_id)[i];
+        arena->head.build_id[i] = ((const uint8_t *)config->build_id)[i];
     if (config->build_id_size == 0)
-        arena->code_crc = tkp_crc32(config->code[0].start, arena->code[0].size);
+        arena->head.code_crc = tkp_crc32(config->code[0].start, arena->code[0].size);
+}
+
+void tkp_clear(void *bytes, size_t size)
+{
+    for (size_t i = 0; i < size; i++)
+        ((volatile uint8_t *)bytes)[i] = 0; /* volatile, so that it is no call of memset */
 }
 
 static void lay_out(struct tkp_arena *arena, uint32_t size, uint32_t cores)
 {
-    volatile uint8_t *const bytes = (volatile uint8_t *)arena; /* so that it is no call of memset */
-    for (uint32_t i = 0; i < tkp_arena_header_size(cores); i++)
-        bytes[i] = 0;
+    tkp_clear(arena, tkp_arena_header_size(cores));
     for (uint32_t i = 0; i < cores; i++) {
         arena->cores[i].deadline = UINT64_MAX;
         tkp_ring_place(&arena->cores[i].ring, size, cores, i);
     }
-    arena->core_count = cores;
+    arena->head.size = size;
+    arena->head.core_count = cores;
+    arena->head.cores_at = offsetof(struct tkp_arena, cores);
+    arena->head.core_size = sizeof *arena->cores;
+    arena->head.code_shift = TKP_CODE_SHIFT;
     arena->stream.turn = cores;
 }
 
@@ -142,17 +150,20 @@ TKP_COLD enum tkp_status tkp_init(const struct tkp_config *config)
         return status;
 
     const size_t padding = -(uintptr_t)config->arena % _Alignof(struct tkp_arena);
-    const size_t size = config->arena_size < ARENA_MAX ? config->arena_size : ARENA_MAX;
+    const size_t size = config->arena_size < TKP_ARENA_MAX ? config->arena_size : TKP_ARENA_MAX;
     struct tkp_arena *const arena = (struct tkp_arena *)((uint8_t *)config->arena + padding);
 
     publish(NULL);
+    tkp_the_recorder = NULL;
+    tkp_port_timer_select(config->timer);
     lay_out(arena, (uint32_t)(size - padding), cores);
     describe_program(arena, config);
     arena->stream.link = (uint8_t)config->link;
-    arena->clock_hz = clock_hz;
-    arena->recording = tkp_scramble(tkp_scramble(config->seed) + (uint32_t)tkp_port_now());
-    arena->version = TKP_FORMAT_VERSION;
-    arena->magic = TKP_ARENA_MAGIC;
+    arena->head.clock_hz = clock_hz;
+    arena->head.recording = tkp_scramble(tkp_scramble(config->seed) + (uint32_t)tkp_port_now());
+    arena->head.traits = config->timer == TKP_TIMER_NONE ? TKP_TRAIT_NO_JITTER : 0;
+    arena->head.version = TKP_FORMAT_VERSION;
+    arena->head.magic = TKP_ARENA_MAGIC;
     publish(arena);
     return TKP_OK;
 }

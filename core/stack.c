@@ -5,8 +5,8 @@
 uint32_t tkp_locate_anywhere(const struct tkp_arena *arena, tkp_address address)
 {
     uint32_t base = 0;
-    uint32_t found = arena->code_span;
-    for (uint32_t i = 0; i < arena->code_count; i++) {
+    uint32_t found = arena->head.code_span;
+    for (uint32_t i = 0; i < arena->head.code_count; i++) {
         const tkp_address offset = address - (tkp_address)arena->code[i].start;
         if (offset < arena->code[i].size)
             return base + (uint32_t)offset;
@@ -41,7 +41,7 @@ static inline uint32_t distance(uint32_t from, uint32_t to)
 static inline struct tkp_code whole(const struct tkp_arena *arena, uint32_t offset)
 {
     const struct tkp_code anywhere =
-        fixed(offset, tkp_bit_length(arena->code_span >> TKP_CODE_SHIFT));
+        fixed(offset, tkp_bit_length(arena->head.code_span >> TKP_CODE_SHIFT));
     if (!TKP_MARKS)
         return anywhere;
     const struct tkp_extent *const program = &arena->code[TKP_MARKS != 0];
@@ -133,7 +133,7 @@ static inline uint32_t update_chain(struct tkp_track *track, const struct tkp_re
 }
 
 void tkp_encode_stack(struct tkp_arena *arena, struct tkp_track *track,
-                      const struct tkp_record *record)
+                      const struct tkp_record *record, uint32_t pc_offset)
 {
     const bool with_lr = record->depth == 0 || record->lr != record->frames[0];
     const uint32_t last_length = track->length;
@@ -148,7 +148,7 @@ void tkp_encode_stack(struct tkp_arena *arena, struct tkp_track *track,
     uint32_t parent = above ? tkp_locate(arena, track->chain[above - 1]) : 0;
     for (uint32_t i = kept; i <= length; i++) {
         const bool is_pc = i == length;
-        const uint32_t offset = tkp_locate(arena, is_pc ? record->pc : track->chain[i]);
+        const uint32_t offset = is_pc ? pc_offset : tkp_locate(arena, track->chain[i]);
         const uint32_t front = tkp_model_front(parent);
         const struct choice choice = choose(arena, parent, front, offset, is_pc);
         tkp_model_update(&arena->stream.model, front, choice.place, choice.match, offset, is_pc);

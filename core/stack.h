@@ -16,6 +16,6 @@ static inline uint32_t tkp_locate(const struct tkp_arena *arena, tkp_address add
 }
 
 void tkp_encode_stack(struct tkp_arena *arena, struct tkp_track *track,
-                      const struct tkp_record *record);
+                      const struct tkp_record *record, uint32_t pc_offset);
 
 #endif

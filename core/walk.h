@@ -10,6 +10,9 @@ enum {
     RETURN_ADDRESS,
 };
 
+/* Both words at once, which one instruction loads. */
+__extension__ typedef unsigned __int128 frame_record __attribute__((aligned(8), may_alias));
+
 /* Bytes as words. If they are no whole number of words, the result is more than any stack has, so
  * that one comparison checks both range and alignment. */
 static inline uint64_t words(uint64_t bytes)
@@ -47,9 +50,9 @@ static inline enum tkp_walk_end walk(const struct tkp_extent *stacks, uint32_t c
     tkp_address *out = record->frames;
     uint64_t last_height;
     do {
-        const uintptr_t *const frame = (const uintptr_t *)fp;
-        fp = frame[CALLER_FP];
-        *out++ = (tkp_address)frame[RETURN_ADDRESS];
+        const frame_record frame = *(const frame_record *)fp;
+        fp = (uintptr_t)frame;
+        *out++ = (tkp_address)(frame >> 64);
         last_height = height;
         height = words(last - fp);
     } while ((height < last_height) & (out != record->frames + TKP_MAX_DEPTH));

@@ -34,5 +34,5 @@ MUSL := $(SYSROOT)/musl
 MUSL_LIB := $(MUSL)/usr/lib/aarch64-linux-musl
 musl_headers = -nostdinc -isystem $(MUSL)/usr/include/aarch64-linux-musl \
 	-isystem "$$($(1) -print-file-name=include)"
-MUSL_LDFLAGS := -static -nostdlib -L$(MUSL_LIB)
+MUSL_LDFLAGS := -nostdlib -L$(MUSL_LIB)
 MUSL_LIBS := -Wl,--start-group -lc -lgcc -Wl,--end-group

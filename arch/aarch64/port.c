@@ -1,12 +1,20 @@
-/* The port for bare-metal AArch64 at EL1, on the generic timer's virtual counter and timer. */
+/* The port for bare-metal AArch64, at any exception level, on the generic timer. */
 #include "tickprof/port.h"
 
 #include "sysreg.h"
 
+static enum tkp_timer selected;
+
+void tkp_port_timer_select(enum tkp_timer timer)
+{
+    selected = timer;
+}
+
+/* Only the virtual timer compares with the virtual count. */
 uint64_t tkp_port_now(void)
 {
     ISB(); /* the counter can otherwise be read ahead of earlier instructions */
-    return READ_SYSREG(cntvct_el0);
+    return selected == TKP_TIMER_VIRTUAL ? READ_SYSREG(cntvct_el0) : READ_SYSREG(cntpct_el0);
 }
 
 uint32_t tkp_port_clock_hz(void)
@@ -34,17 +42,33 @@ void tkp_port_unmask(uintptr_t state)
     WRITE_SYSREG(daif, state);
 }
 
-/* The timer's interrupt is a level. Each ISB lowers it before the handler's end of interrupt, which
+#define SET(timer, level)                                                                          \
+    (__extension__({                                                                               \
+        WRITE_SYSREG(timer##_cval_##level, deadline);                                              \
+        WRITE_SYSREG(timer##_ctl_##level, control);                                                \
+    }))
+
+/* The timer's interrupt is a level. The ISB lowers it before the handler's end of interrupt, which
  * would otherwise find it still raised. */
+__attribute__((noinline)) static void set_timer(uint64_t deadline, uint64_t control)
+{
+    if (__builtin_expect(selected == TKP_TIMER_VIRTUAL, 1))
+        SET(cntv, el0);
+    else if (selected == TKP_TIMER_PHYSICAL)
+        SET(cntp, el0);
+    else if (selected == TKP_TIMER_HYPERVISOR)
+        SET(cnthp, el2);
+    else if (selected == TKP_TIMER_SECURE)
+        SET(cntps, el1);
+    ISB();
+}
+
 void tkp_port_timer_set(uint64_t deadline)
 {
-    WRITE_SYSREG(cntv_cval_el0, deadline);
-    WRITE_SYSREG(cntv_ctl_el0, CNT_CTL_ENABLE);
-    ISB();
+    set_timer(deadline, CNT_CTL_ENABLE);
 }
 
 void tkp_port_timer_stop(void)
 {
-    WRITE_SYSREG(cntv_ctl_el0, 0);
-    ISB();
+    set_timer(UINT64_MAX, 0);
 }

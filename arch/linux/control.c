@@ -7,6 +7,7 @@
 #include "process.h"
 #include "tickprof/port.h"
 
+const struct tkp_recorder *tkp_the_recorder;
 struct tkp_arena *tkp_the_arena;
 struct process tkp_process;
 int (*tkp_sigaction)(int, const struct sigaction *, struct sigaction *) = sigaction;
@@ -133,8 +134,9 @@ static enum tkp_status init(const struct tkp_linux_config *config)
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, watch_forks);
     forget_recording();
-    arena->clock_hz = NS_PER_S;
-    arena->recording = tkp_scramble(tkp_scramble((uint32_t)getpid()) + (uint32_t)tkp_port_now());
+    arena->head.clock_hz = NS_PER_S;
+    arena->head.recording =
+        tkp_scramble(tkp_scramble((uint32_t)getpid()) + (uint32_t)tkp_port_now());
     arena->stream.link = (uint8_t)config->link;
     tkp_the_arena = arena;
     tkp_modules_reset();

@@ -11,6 +11,11 @@
 /* Only a hint: a thread that was made with clone() may share it. */
 static _Thread_local __attribute__((tls_model("initial-exec"))) struct thread *last_slot;
 
+static uint32_t room_of(const struct thread *thread)
+{
+    return ring_room(&thread->core->ring, ring_head(&thread->core->ring));
+}
+
 /* A sample's weight is CPU time, and its place on the timeline is the stretch that ends now. A busy
  * thread's samples follow each other, and then cost no bytes for their time. */
 static struct tkp_record *begin(struct thread *thread, uint64_t now, uint64_t weight)
@@ -19,7 +24,7 @@ static struct tkp_record *begin(struct thread *thread, uint64_t now, uint64_t we
     const uint64_t slot = end > thread->slot + weight + 1 ? end - weight : thread->slot;
     thread->slot = slot + weight;
     thread->periods += weight;
-    return record_begin(tkp_the_arena, thread->core, slot, 0, weight);
+    return record_begin(tkp_the_arena, thread->core, room_of(thread), slot, 0, weight);
 }
 
 static uint64_t take_periods(uint64_t *ns)
@@ -38,7 +43,8 @@ __attribute__((noinline)) void tkp_thread_account(struct thread *thread, uint32_
     if (record) {
         record->pc = record->lr = 0;
         record_flags(record, context, TKP_WALK_COMPLETE);
-        record_commit(thread->core, record, 0);
+        record->cost = 0;
+        record_commit(thread->core, record);
     }
 }
 
@@ -49,20 +55,13 @@ static struct tkp_extent stack_of(const struct thread *thread)
         size ? atomic_load_explicit(&thread->stack_start, memory_order_relaxed) : 0, size};
 }
 
-static bool is_half_full(const struct tkp_ring *ring)
-{
-    const uint32_t head = atomic_load_explicit(&ring->head, memory_order_relaxed);
-    const uint32_t tail = atomic_load_explicit(&ring->tail, memory_order_relaxed);
-    return head - tail + (head < tail ? ring->size : 0) > ring->size / 2;
-}
-
 /* Returns the time that it has taken, for all the samples that it stands for. */
 __attribute__((noinline)) static uint64_t do_chores(struct thread *thread, uint64_t began)
 {
     const uint64_t cost = SAMPLES_A_CHORE * (clock_ns(CLOCK_MONOTONIC) - began);
     if (thread->samples % SAMPLES_A_NAME == 1)
         tkp_thread_read_own_name(thread);
-    if (is_half_full(&thread->core->ring))
+    if (room_of(thread) < thread->core->ring.size / 2)
         tkp_writer_wake();
     return cost;
 }
@@ -76,8 +75,8 @@ static void sample(struct thread *thread, struct tkp_extent stack, const ucontex
         return;
     record_flags(record, TKP_IN_TASK, tkp_machine_walk(thread, stack, context, record));
     const bool in_new_code = !is_code(record->pc);
-    record_commit(thread->core, record,
-                  thread->samples++ % SAMPLES_A_CHORE ? 0 : do_chores(thread, now));
+    record->cost = thread->samples++ % SAMPLES_A_CHORE ? 0 : (uint32_t)do_chores(thread, now);
+    record_commit(thread->core, record);
     if (in_new_code)
         tkp_writer_wake();
 }

@@ -44,16 +44,16 @@ static bool ranges_changed;
 
 static void add_range(struct tkp_arena *arena, struct tkp_extent code, const struct module *module)
 {
-    range_modules[arena->code_count] = module;
-    arena->code[arena->code_count++] = code;
-    arena->code_span += (uint32_t)tkp_range_span(code.size);
+    range_modules[arena->head.code_count] = module;
+    arena->code[arena->head.code_count++] = code;
+    arena->head.code_span += (uint32_t)tkp_range_span(code.size);
     ranges_changed = true;
 }
 
 static bool make_range(struct tkp_arena *arena, struct module *module)
 {
-    if (arena->code_count == TKP_MAX_CODE_RANGES ||
-        arena->code_span + tkp_range_span(module->code.size) > TKP_FORMAT_MAX_CODE_BYTES)
+    if (arena->head.code_count == TKP_MAX_CODE_RANGES ||
+        arena->head.code_span + tkp_range_span(module->code.size) > TKP_FORMAT_MAX_CODE_BYTES)
         return false;
     add_range(arena, module->code, module);
     return module->is_range = true;
@@ -62,8 +62,8 @@ static bool make_range(struct tkp_arena *arena, struct module *module)
 /* The program itself is always one. */
 static void clear_ranges(struct tkp_arena *arena)
 {
-    arena->code_count = 0;
-    arena->code_span = 0;
+    arena->head.code_count = 0;
+    arena->head.code_span = 0;
     if (TKP_MARKS)
         add_range(arena, (struct tkp_extent){TKP_MARKS_START, TKP_MARKS}, NULL);
     for (uint32_t i = 0; i < module_count; i++)
@@ -78,7 +78,7 @@ static bool holds(struct tkp_extent code, uintptr_t address)
 
 static bool is_covered(const struct tkp_arena *arena, uintptr_t address)
 {
-    for (uint32_t i = 0; i < arena->code_count; i++)
+    for (uint32_t i = 0; i < arena->head.code_count; i++)
         if (holds(arena->code[i], address))
             return true;
     return false;
@@ -122,7 +122,7 @@ void tkp_hosted_describe_process(struct tkp_arena *arena)
     tkp_put_kind(stream, TKP_RECORD_PROCESS);
     tkp_put_number(stream, TKP_MARKS);
     const char *last_path = "";
-    for (uint32_t i = FIRST_MODULE_RANGE; i < arena->code_count; i++) {
+    for (uint32_t i = FIRST_MODULE_RANGE; i < arena->head.code_count; i++) {
         const struct module *const module = range_modules[i];
         const bool is_cut = i != FIRST_MODULE_RANGE && module->id_size > LIBRARY_ID_SIZE;
         tkp_put_number(stream, module->code.start - module->bias);

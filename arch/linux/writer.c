@@ -67,9 +67,9 @@ static void drain(void)
     struct tkp_arena *const arena = tkp_the_arena;
     uint8_t states[SLOT_COUNT];
     tkp_modules_refresh();
-    arena->core_count = arena->stream.turn = tkp_process.slots_used;
+    arena->head.core_count = arena->stream.turn = tkp_process.slots_used;
     arena->cores[0].state = is_open ? TKP_CORE_RUNNING : TKP_CORE_STOPPED;
-    for (uint32_t i = 0; i < arena->core_count; i++)
+    for (uint32_t i = 0; i < arena->head.core_count; i++)
         states[i] = (uint8_t)tkp_process.threads[i].state;
 
     static uint8_t packets[8192];
@@ -79,7 +79,7 @@ static void drain(void)
         tkp_output_write(packets, size);
     } while (sizeof packets - size < TKP_DRAIN_BEST);
 
-    for (uint32_t i = 1; i < arena->core_count; i++)
+    for (uint32_t i = 1; i < arena->head.core_count; i++)
         if (states[i] == THREAD_ENDED)
             tkp_process.threads[i].state = THREAD_FREE;
 }

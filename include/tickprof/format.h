@@ -44,16 +44,24 @@ enum tkp_record_kind {
     TKP_RECORD_THREAD,      /* Linux only, straight after a track: the thread that has it */
 };
 
-/* A sample's flags: how its walk ended, and above that an enum tkp_context. */
+/* What a header says of the way in which samples are taken. */
+#define TKP_TRAIT_NO_JITTER 1U /* on the firmware's own tick */
+#define TKP_TRAIT_RECORDER 2U  /* the arena keeps the newest, and overwrites the rest */
+
+/* A sample's flags: how its walk ended, an enum tkp_context, and its back-off. */
 enum tkp_walk_end {
     TKP_WALK_COMPLETE,  /* at a null frame pointer */
     TKP_WALK_TRUNCATED, /* at the depth limit */
     TKP_WALK_BROKEN,    /* at a frame pointer that it must not follow */
 };
-#define TKP_CONTEXT_SHIFT 2
-#define TKP_CONTEXT_UNSEEN 3 /* on Linux: CPU time in which no signal could come */
 #define TKP_WALK_END_MASK 3U
-#define TKP_FLAG_BITS 4
+#define TKP_CONTEXT_SHIFT 2
+#define TKP_CONTEXT_MASK 7U
+#define TKP_CONTEXT_UNSEEN 3 /* on Linux: CPU time in which no signal could come */
+#define TKP_CONTEXT_FAULT 4
+#define TKP_BACK_OFF_SHIFT 5
+#define TKP_BACK_OFF_MAX 7U
+#define TKP_FLAG_BITS 8
 
 /* A sample's frame gap is (fp - sp) / 8, or this if it is more or fp is not in the stack. */
 #define TKP_GAP_FAR 255U
@@ -113,15 +121,23 @@ static inline unsigned tkp_bit_length(uint64_t value)
  * Time is cut into slots of one period, and each slot has one deadline, at a pseudo-random place.
  * Every instant is as likely to be sampled as any other, so periodic work cannot hide. A deadline
  * follows from its slot's number alone: the sampler catches up after any delay without a loop, and
- * the host knows the time of a punctual sample without being told. */
+ * the host knows the time of a punctual sample without being told.
+ *
+ * With a back-off of n, 2^n slots share one deadline, which may lie anywhere in them. */
 
 struct tkp_schedule {
     uint32_t period; /* in ticks */
     uint32_t seed;
+    uint32_t spread; /* the period, or 0 for no jitter */
+    uint32_t back_off;
 };
 
-/* A sample is punctual if it is taken within period >> TKP_PUNCTUAL_SHIFT of its deadline. */
-#define TKP_PUNCTUAL_SHIFT 5
+/* A sample that is on time is sent without its lateness. A tick of the firmware's own has no
+ * deadline to miss. */
+static inline int tkp_is_on_time(uint32_t late, uint32_t period, uint32_t traits)
+{
+    return late <= period / 32 || traits & TKP_TRAIT_NO_JITTER;
+}
 
 static inline uint32_t tkp_scramble(uint32_t x)
 {
@@ -132,18 +148,21 @@ static inline uint32_t tkp_scramble(uint32_t x)
 }
 
 static inline struct tkp_schedule tkp_schedule_for(uint32_t interval_ns, uint32_t clock_hz,
-                                                   uint32_t recording, uint32_t track)
+                                                   uint32_t traits, uint32_t recording,
+                                                   uint32_t track)
 {
     struct tkp_schedule schedule;
     schedule.period = (uint32_t)(((uint64_t)interval_ns * clock_hz + 500000000) / 1000000000);
     schedule.seed = recording + (track << 24);
+    schedule.spread = traits & TKP_TRAIT_NO_JITTER ? 0 : schedule.period;
+    schedule.back_off = 0;
     return schedule;
 }
 
 static inline uint64_t tkp_deadline(struct tkp_schedule schedule, uint64_t slot)
 {
     const uint64_t fraction = tkp_scramble((uint32_t)slot + schedule.seed);
-    return slot * schedule.period + (fraction * schedule.period >> 32);
+    return slot * schedule.period + (fraction * schedule.spread >> 32 << schedule.back_off);
 }
 
 #endif

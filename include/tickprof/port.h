@@ -6,11 +6,14 @@
 #ifndef TICKPROF_PORT_H
 #define TICKPROF_PORT_H
 
-#include <stdint.h>
+#include "tickprof/tickprof.h"
 
 #ifdef __cplusplus
 extern "C" {
 #endif
+
+/* Called by tkp_init(), before any function below but tkp_port_clock_hz(). */
+void tkp_port_timer_select(enum tkp_timer timer);
 
 /* The time in ticks. It never falls, and all cores share it. */
 uint64_t tkp_port_now(void);
@@ -32,6 +35,10 @@ void tkp_port_timer_set(uint64_t deadline);
 
 /* Withdraws this core's request. */
 void tkp_port_timer_stop(void);
+
+/* Returns when these bytes are in memory, and not only in a cache. Only a flight recorder calls it.
+ */
+void tkp_port_clean(const volatile void *bytes, size_t size);
 
 #ifdef __cplusplus
 }

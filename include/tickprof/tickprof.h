@@ -49,11 +49,20 @@ enum tkp_link {
     TKP_LINK_BINARY, /* a quarter smaller, for a link that no terminal touches */
 };
 
+/* Which of the generic timer's comparators the runtime sets. The firmware enables its interrupt. */
+enum tkp_timer {
+    TKP_TIMER_VIRTUAL,    /* CNTV, usually INTID 27 */
+    TKP_TIMER_PHYSICAL,   /* CNTP, 30 */
+    TKP_TIMER_HYPERVISOR, /* CNTHP, 26; from EL2 */
+    TKP_TIMER_SECURE,     /* CNTPS, 29; from EL3, or from secure EL1 if SCR_EL3.ST allows */
+    TKP_TIMER_NONE, /* call tkp_sample() from a tick of the firmware's own. It has no jitter. */
+};
+
 /* The least arena for so many cores. Each byte beyond it is room for samples that wait for the
  * drain: 40 bytes each, plus 4 a frame. */
 #define TKP_ARENA_MIN(cores)                                                                       \
     (4900 + 8 * TKP_MAX_DEPTH + 48 * TKP_MAX_CODE_RANGES + 16 * TKP_MAX_STACKS +                   \
-     (cores) * (320 + 16 * TKP_MAX_DEPTH))
+     (cores) * (336 + 16 * TKP_MAX_DEPTH))
 
 /* tkp_init() copies what it needs, so this and its arrays may be temporary. */
 struct tkp_config {
@@ -77,6 +86,7 @@ struct tkp_config {
     size_t build_id_size;
 
     enum tkp_link link;
+    enum tkp_timer timer;
     uint32_t cores; /* up to 256; 0 means 1 */
     uint32_t seed;  /* any entropy at hand; with the time, it sets the recording's id and jitter */
 };
@@ -84,6 +94,11 @@ struct tkp_config {
 /* Begins a new recording, and forgets what an earlier one left undrained. Task context, with every
  * core stopped (else TKP_ERROR_ALREADY_STARTED) and no drain running (else TKP_ERROR_BUSY). */
 enum tkp_status tkp_init(const struct tkp_config *config);
+
+/* The same for a flight recorder, whose arena keeps the newest samples and overwrites the rest. It
+ * writes each through to memory, so the host can read them from a dump of RAM. tkp_drain() gives
+ * nothing; tkp_flush() sends what is kept. */
+enum tkp_status tkp_init_recorder(const struct tkp_config *config);
 
 /* ---- Control: each acts on the calling core, from any context that tkp_port_mask() masks ------
  */
@@ -127,8 +142,12 @@ struct tkp_interrupted {
  * end of interrupt.
  *
  * It takes no lock, runs for a bounded time and cannot fault, whatever the registers hold. If the
- * arena is full, the sample is counted as dropped. A call when no sample is due records nothing. */
+ * arena fills up, samples come less often and weigh more, up to 128 periods; if it is full, the
+ * sample is counted as dropped. A call when no sample is due records nothing. */
 void tkp_sample(const struct tkp_interrupted *interrupted);
+
+/* For a fault handler: records the faulting stack, if this core is sampling, and stops the core. */
+void tkp_fault(const struct tkp_interrupted *interrupted);
 
 /* ---- Output: one core does all of it, in any context but the sampling interrupt ---------------
  */
@@ -150,6 +169,10 @@ typedef void tkp_write_fn(const void *bytes, size_t size, void *user);
 /* Passes every sample taken before the call to `write`, in whole packets. It needs no interrupt, so
  * a fault handler can call it. */
 enum tkp_status tkp_flush(tkp_write_fn *write, void *user);
+
+/* After a warm reset and before either init: flushes what a flight recorder left in `arena`, which
+ * start-up must not have cleared. TKP_ERROR_NOT_INITIALIZED means that none is there. */
+enum tkp_status tkp_recover(void *arena, size_t arena_size, tkp_write_fn *write, void *user);
 
 #ifdef __cplusplus
 }

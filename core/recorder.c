@@ -1,0 +1,123 @@
+/* The flight recorder: each core makes room by moving its ring's tail itself.
+ *
+ * A flush moves the tails too. So a core raises `overwriting` and then looks at the stream's
+ * `busy`, a flush does the reverse, and one of the two sees the other. A core that finds a flush
+ * under way leaves its tail alone. */
+#include "arena.h"
+#include "record.h"
+#include "tickprof/port.h"
+
+/* A core may have died with its flag raised. One that lives lowers it far sooner than this. */
+#define PATIENCE 1000000
+
+static void make_room(struct tkp_arena *arena, struct tkp_core *core)
+{
+    struct tkp_ring *const ring = &core->ring;
+    while (ring_room(ring, ring_head(ring)) <=
+           TKP_RECORD_MAX) { /* once for each 40 bytes of that */
+        const uint32_t tail = atomic_load_explicit(&ring->tail, memory_order_relaxed);
+        const struct tkp_record *const oldest = tkp_ring_record(arena, ring, tail);
+        core->track.sampled += oldest->weight; /* so the host can count what it never got */
+        core->track.segment = 0;
+        atomic_store_explicit(&ring->tail, tkp_ring_next(ring, tail, oldest->depth),
+                              memory_order_release);
+    }
+}
+
+/* In this order, memory holds whole records from the tail to the head at every moment. */
+static void commit(struct tkp_arena *arena, struct tkp_core *core, struct tkp_record *record)
+{
+    tkp_port_clean(record, sizeof *record + record->depth * sizeof *record->frames);
+    record_commit(core, record);
+
+    atomic_store_explicit(&core->overwriting, true, memory_order_relaxed);
+    atomic_thread_fence(memory_order_seq_cst);
+    if (!arena->stream.busy)
+        make_room(arena, core);
+    atomic_store_explicit(&core->overwriting, false, memory_order_release);
+    tkp_port_clean(&core->ring, sizeof core->ring);
+}
+
+static void wait_for_cores(struct tkp_arena *arena)
+{
+    atomic_thread_fence(memory_order_seq_cst);
+    for (uint32_t i = 0; i < arena->head.core_count; i++)
+        for (int left = PATIENCE;
+             left && atomic_load_explicit(&arena->cores[i].overwriting, memory_order_acquire);)
+            left--;
+}
+
+TKP_COLD enum tkp_status tkp_init_recorder(const struct tkp_config *config)
+{
+    static struct tkp_recorder recorder; /* filled in here, so that it needs no relocation */
+    const enum tkp_status status = tkp_init(config);
+    if (status != TKP_OK)
+        return status;
+    struct tkp_arena *const arena = tkp_the_arena;
+    recorder.commit = commit;
+    recorder.wait_for_cores = wait_for_cores;
+    tkp_the_recorder = &recorder;
+    arena->head.traits |= TKP_TRAIT_RECORDER;
+    tkp_port_clean(arena, tkp_arena_header_size(arena->head.core_count));
+    return TKP_OK;
+}
+
+/* ---- After a reset, when only what was cleaned can be trusted, and RAM may have decayed -------
+ */
+
+static bool head_is_sound(const struct tkp_arena *arena, size_t size)
+{
+    const struct tkp_arena_head *const head = &arena->head;
+    return size >= TKP_ARENA_MIN(1) - 8 && head->magic == TKP_ARENA_MAGIC &&
+           head->version == TKP_FORMAT_VERSION && head->traits & TKP_TRAIT_RECORDER &&
+           head->size <= size && head->cores_at == offsetof(struct tkp_arena, cores) &&
+           head->core_size == sizeof *arena->cores &&
+           head->core_count - 1 < TKP_FORMAT_MAX_TRACKS &&
+           head->size >= TKP_ARENA_MIN(head->core_count) - 8 &&
+           head->code_count <= TKP_MAX_CODE_RANGES &&
+           head->code_span <= TKP_FORMAT_MAX_CODE_BYTES &&
+           head->build_id_size <= sizeof head->build_id;
+}
+
+/* Keeps the sound records from the tail on. */
+static void mend_ring(struct tkp_arena *arena, uint32_t number, uint32_t head, uint32_t tail)
+{
+    struct tkp_ring *const ring = &arena->cores[number].ring;
+    tkp_ring_place(ring, arena->head.size, arena->head.core_count, number);
+    uint32_t at = tail = tail < ring->size ? tail & ~3U : 0;
+    for (uint32_t left = ring->size / sizeof(struct tkp_record); left && at != head; left--) {
+        const struct tkp_record *const record = tkp_ring_record(arena, ring, at);
+        if (record->depth > TKP_MAX_DEPTH || !tkp_record_is_sound(record, at, UINT32_MAX))
+            break;
+        at = tkp_ring_next(ring, at, record->depth);
+    }
+    atomic_store_explicit(&ring->tail, tail, memory_order_relaxed);
+    atomic_store_explicit(&ring->head, at, memory_order_relaxed);
+}
+
+TKP_COLD enum tkp_status tkp_recover(void *arena, size_t arena_size, tkp_write_fn *write,
+                                     void *user)
+{
+    const size_t padding = -(uintptr_t)arena % _Alignof(struct tkp_arena);
+    struct tkp_arena *const old = (struct tkp_arena *)((uint8_t *)arena + padding);
+    if (tkp_the_arena)
+        return TKP_ERROR_ALREADY_STARTED;
+    if (arena_size < padding || !head_is_sound(old, arena_size - padding))
+        return TKP_ERROR_NOT_INITIALIZED;
+
+    const uint8_t link = old->stream.link;
+    tkp_clear(&old->stream, sizeof old->stream);
+    old->stream.link = link;
+    for (uint32_t i = 0; i < old->head.core_count; i++) {
+        struct tkp_core *const core = &old->cores[i];
+        const uint32_t head = ring_head(&core->ring);
+        const uint32_t tail = atomic_load_explicit(&core->ring.tail, memory_order_relaxed);
+        tkp_clear(core, sizeof *core);
+        mend_ring(old, i, head, tail);
+    }
+    tkp_the_arena = old;
+    const enum tkp_status status = tkp_flush(write, user);
+    tkp_the_arena = NULL;
+    old->head.magic = 0;
+    return status;
+}
