@@ -13,6 +13,9 @@ enum crash_signal {
     SIGNAL_SEGMENT = 11,
 };
 
+/* If another core is ending the run, this one stops sampling and stays here. */
+void crash_yield_if_ending(void);
+
 _Noreturn void finish(int status);
 _Noreturn void crash_because(const char *cause, const char *detail, int signal);
 _Noreturn void crash_at(const char *cause, const struct exception_frame *frame, int signal);

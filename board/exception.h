@@ -12,7 +12,7 @@
 #include <stdint.h>
 
 #define SPSR_SP_ELX 1U /* the interrupted code was on the handlers' stack */
-#define SPSR_I (1U << 7)
+#define SPSR_DAIF 0x3c0U
 
 struct exception_frame {
     uint64_t x[19];
@@ -27,18 +27,8 @@ _Static_assert(sizeof(struct exception_frame) == FRAME_SIZE, "shared with vector
 
 void handle_synchronous(struct exception_frame *frame);
 void handle_irq(const struct exception_frame *frame);
-_Noreturn void handle_fiq(const struct exception_frame *frame);
+void handle_fiq(const struct exception_frame *frame);
 _Noreturn void handle_serror(const struct exception_frame *frame);
-
-static inline void unmask_irq(void)
-{
-    __asm__ volatile("msr daifclr, #2" : : : "memory");
-}
-
-static inline void mask_irq(void)
-{
-    __asm__ volatile("msr daifset, #2" : : : "memory");
-}
 #endif
 
 #endif

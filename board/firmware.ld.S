@@ -1,10 +1,5 @@
-/* The image at the load address, then the heap, an unmapped guard and the program's stack. */
+/* The image, which relocates itself. */
 #include "layout.h"
-#include "wiring.h"
-
-#define PROGRAM_STACK_SIZE 0x800000
-#define HANDLER_STACK_SIZE 0x4000
-#define HEAP_MIN 0x2000000
 
 ENTRY(_start)
 
@@ -22,16 +17,13 @@ SECTIONS
     . = ALIGN(0x1000);
     .rodata : { *(.rodata .rodata.*) }
     .note.gnu.build-id : { __build_id_note = .; KEEP(*(.note.gnu.build-id)) }
+    .rela.dyn : ALIGN(8) { __relocations_start = .; *(.rela .rela.*) __relocations_end = .; }
     .eh_frame_hdr : { *(.eh_frame_hdr) }
     .eh_frame : { KEEP(*(.eh_frame)) }
 
     . = ALIGN(0x10000);
-    .tdata : { *(.tdata .tdata.*) }
+    .tdata : { __tls_start = .; *(.tdata .tdata.*) }
     .tbss : { *(.tbss .tbss.* .tcommon) }
-    __tls_start = ADDR(.tdata);
-    __tls_data_end = ADDR(.tdata) + SIZEOF(.tdata);
-    __tls_end = MAX(__tls_data_end, ADDR(.tbss) + SIZEOF(.tbss));
-    __tls_alignment = MAX(ALIGNOF(.tdata), ALIGNOF(.tbss));
     .init_array : {
         __init_array_start = .;
         KEEP(*(.preinit_array))
@@ -45,6 +37,12 @@ SECTIONS
         KEEP(*(.fini_array))
         __fini_array_end = .;
     }
+    .tls_sizes : ALIGN(8) {
+        __tls_sizes = .;
+        QUAD(SIZEOF(.tdata))
+        QUAD(MAX(ABSOLUTE(ADDR(.tdata)) + SIZEOF(.tdata), ABSOLUTE(ADDR(.tbss)) + SIZEOF(.tbss)) - ABSOLUTE(ADDR(.tdata)))
+        QUAD(MAX(ALIGNOF(.tdata), ALIGNOF(.tbss)))
+    }
     .got : { *(.got .got.plt) }
     .data : { *(.data .data.*) }
 
@@ -54,13 +52,12 @@ SECTIONS
         . = ALIGN(16);
         __bss_end = .;
     }
-    .handler_stack (NOLOAD) : { . += HANDLER_STACK_SIZE; __handler_stack_end = .; }
-
-    __heap_start = ALIGN(0x1000);
-    __stack_end = RAM_START + RAM_SIZE;
-    __stack_start = __stack_end - PROGRAM_STACK_SIZE;
-    __stack_guard = __stack_start - BLOCK_SIZE;
-    __heap_end = __stack_guard;
-    ASSERT(__heap_start + HEAP_MIN <= __heap_end,
+    .handler_stacks (NOLOAD) : {
+        __handler_stacks = .;
+        . += 4 * HANDLER_STACK_SIZE;
+        . = ALIGN(0x1000);
+        __image_end = .;
+    }
+    ASSERT(ABSOLUTE(__image_end) + HEAP_MIN <= STACK_GUARD,
            "the program's static data leaves less than 32 MiB of this board's RAM for the heap")
 }

@@ -1,7 +1,7 @@
 #include "link.h"
 
-#include "drivers/uart.h"
 #include "tickprof/tickprof.h"
+#include "wire.h"
 
 #define QUEUE_SIZE 2048U
 #define TEXT_TURN 256U /* of a longer line, so much is sent before a packet may cut in */
@@ -21,14 +21,14 @@ static struct {
 /* This and send_text() return false if the UART filled up first. */
 static bool send_packet(void)
 {
-    packet.sent += uart_send(packet.bytes + packet.sent, packet.size - packet.sent);
+    packet.sent += wire_send(packet.bytes + packet.sent, packet.size - packet.sent);
     return packet.sent == packet.size;
 }
 
 static bool send_text(void)
 {
     for (; queue.turn; queue.turn--, queue.tail++)
-        if (!uart_send(&queue.bytes[queue.tail % QUEUE_SIZE], 1))
+        if (!wire_send(&queue.bytes[queue.tail % QUEUE_SIZE], 1))
             return false;
     return true;
 }
@@ -53,7 +53,7 @@ void link_pump(void)
         if (packet.size == 0 && queue.turn == 0)
             break;
     }
-    uart_interrupt_on_room(!room);
+    wire_interrupt_on_room(!room);
 }
 
 void link_write(const char *text, size_t size)
@@ -65,11 +65,11 @@ void link_write(const char *text, size_t size)
     }
 }
 
-static void send_and_wait(const void *bytes, size_t size, void *unused)
+void link_send_and_wait(const void *bytes, size_t size, void *unused)
 {
     (void)unused;
     for (size_t sent = 0; sent < size;)
-        sent += uart_send((const uint8_t *)bytes + sent, size - sent);
+        sent += wire_send((const uint8_t *)bytes + sent, size - sent);
 }
 
 void link_flush(void)
@@ -77,6 +77,6 @@ void link_flush(void)
     queue.turn = queue.head - queue.tail;
     while (!send_packet() || !send_text()) {
     }
-    tkp_flush(send_and_wait, NULL);
-    uart_wait_until_sent();
+    tkp_flush(link_send_and_wait, NULL);
+    wire_wait_until_sent();
 }

@@ -1,33 +1,152 @@
-/* From the boot loader, at EL1 with the MMU off, to C. Handlers get SP_EL1 and the program gets
- * SP_EL0, so that its stack can overflow and the crash still be reported. */
+/* From the boot loader, at any exception level and any address, with the MMU off, to C. Handlers get
+ * the level's own stack pointer and the program gets SP_EL0, so that its stack can overflow and the
+ * crash still be reported. */
+#include "layout.h"
+
+#define R_AARCH64_RELATIVE 1027
+#define SYS_EXIT 93
 
 #define CPACR_EL1_FPEN (3 << 20)
+#define CPTR_EL2_RES1 0x33ff
+#define HCR_EL2_RW_AMO_IMO_FMO 0x80000038 /* interrupts come to EL2 */
+#define SCR_EL3_RW_EA_FIQ_IRQ 0x43e       /* or to EL3 */
+
+#define MAIR_DEVICE_AND_NORMAL 0xff00 /* 0: Device-nGnRnE; 1: Normal, write-back */
+#define TCR_4GIB_CACHED 0x3520        /* T0SZ 32, with walks write-back and inner shareable */
+#define TCR_EL1_NO_TTBR1 0x80800000   /* EPD1, and a valid TG1; at EL2 and EL3 both are RES1 */
+#define SCTLR_EL1_RES1 0x30d00800
+#define SCTLR_EL2_EL3_RES1 0x30c50830
+#define SCTLR_M_C_I 0x1005
+
+/* An address from pc, which is right before any relocation. */
+.macro address register, symbol
+    adrp    \register, \symbol
+    add     \register, \register, :lo12:\symbol
+.endm
+
+.macro set register, value
+    ldr     x0, =\value
+    msr     \register, x0
+.endm
+
+.macro take_over el, sctlr, tlb
+    address x0, vectors_el\el
+    msr     vbar_el\el, x0
+    set     mair_el\el, MAIR_DEVICE_AND_NORMAL
+    set     tcr_el\el, (TCR_4GIB_CACHED | TCR_EL1_NO_TTBR1)
+    address x0, mmu_root
+    msr     ttbr0_el\el, x0
+    dsb     sy
+    tlbi    \tlb
+    ic      iallu
+    dsb     sy
+    isb
+    set     sctlr_el\el, (\sctlr | SCTLR_M_C_I)
+    isb
+    ret
+.endm
 
     .section .text.boot, "ax"
     .global _start
     .type _start, %function
-_start:
-    msr     daifset, #0xf
+_start: /* The header of Linux's arm64 Image, which U-Boot's booti wants. */
+    b       1f
+    .long   0
+    .quad   0x80000              /* offset from a multiple of 2 MiB */
+    .quad   __image_end - _start
+    .quad   0xa                  /* little-endian, 4 KiB pages, anywhere in RAM */
+    .quad   0, 0, 0
+    .ascii  "ARM\x64"
+    .long   0
+
+1:  msr     daifset, #0xf
     msr     spsel, #1
-    ldr     x0, =__handler_stack_end
+    mrs     x19, mpidr_el1
+    and     x19, x19, #0xff
+    address x0, __handler_stacks + HANDLER_STACK_SIZE
+    mov     x1, #HANDLER_STACK_SIZE
+    madd    x0, x19, x1, x0
     mov     sp, x0
-    msr     spsel, #0
-    ldr     x0, =__stack_end
-    mov     sp, x0
-    ldr     x0, =vectors
-    msr     vbar_el1, x0
-    mov     x0, #CPACR_EL1_FPEN
-    msr     cpacr_el1, x0
-    isb
-
-    ldr     x0, =__bss_start
-    ldr     x1, =__bss_end
-1:  stp     xzr, xzr, [x0], #16
-    cmp     x0, x1
-    b.lo    1b
-
     mov     x29, xzr
+    cbnz    x19, other_core
+
+    /* What is written with the MMU off must not be hidden later by a line from the boot loader. */
+    address x0, _start
+    address x1, __image_end
+    mrs     x2, ctr_el0
+    ubfx    x2, x2, #16, #4
+    mov     x3, #4
+    lsl     x2, x3, x2
+2:  dc      civac, x0
+    add     x0, x0, x2
+    cmp     x0, x1
+    b.lo    2b
+    dsb     sy
+
+    address x5, _start
+    ldr     x0, =LOAD_ADDRESS
+    sub     x5, x5, x0
+    address x0, __relocations_start
+    address x1, __relocations_end
+3:  cmp     x0, x1
+    b.hs    4f
+    ldp     x2, x3, [x0], #24
+    cmp     x3, #R_AARCH64_RELATIVE
+    b.ne    3b
+    ldr     x4, [x0, #-8]
+    add     x4, x4, x5
+    add     x2, x2, x5
+    .rept 8 /* by bytes: a packed pointer is not aligned, and would fault with the MMU off */
+    strb    w4, [x2], #1
+    lsr     x4, x4, #8
+    .endr
+    b       3b
+
+4:  address x0, __bss_start
+    address x1, __bss_end
+5:  stp     xzr, xzr, [x0], #16
+    cmp     x0, x1
+    b.lo    5b
+
+    bl      boot_without_mmu
+    bl      take_over_level
+    msr     spsel, #0
+    ldr     x0, =STACK_END
+    mov     sp, x0
     bl      boot
+
+/* It touches no memory but the flag until its MMU is on, since core 0 may have its caches on. */
+other_core:
+    cmp     x19, #4
+    b.hs    7f
+    address x1, cores_wanted
+6:  ldr     w0, [x1]
+    cmp     w0, #1
+    b.eq    7f
+    b.hi    8f
+    wfe
+    b       6b
+7:  wfi
+    b       7b
+8:  bl      take_over_level
+    bl      boot_other_core
+    mov     x8, #SYS_EXIT /* it waits for a thread as one does whose thread has ended */
+    svc     #0
+
+take_over_level:
+    mrs     x0, currentel
+    cmp     x0, #(2 << 2)
+    b.eq    2f
+    b.hi    3f
+    set     cpacr_el1, CPACR_EL1_FPEN
+    take_over 1, SCTLR_EL1_RES1, vmalle1
+2:  set     cptr_el2, CPTR_EL2_RES1
+    set     hcr_el2, HCR_EL2_RW_AMO_IMO_FMO
+    msr     cntvoff_el2, xzr
+    take_over 2, SCTLR_EL2_EL3_RES1, alle2
+3:  msr     cptr_el3, xzr
+    set     scr_el3, SCR_EL3_RW_EA_FIQ_IRQ
+    take_over 3, SCTLR_EL2_EL3_RES1, alle3
     .size _start, . - _start
 
 /* The C library calls this in place of main. A null x29 makes it the root of every stack, so that
@@ -40,7 +159,7 @@ run_main:
     mov     x19, x0
     mov     x20, x1
     mov     x21, x2
-    bl      profiler_start
+    bl      profiler_start_core
     mov     x0, x19
     mov     x1, x20
     mov     x2, x21

@@ -2,7 +2,7 @@
  * handler may unmask interrupts. It must mask them again before it returns. */
 #include "exception.h"
 
-.macro vector handler
+.macro vector el, handler
     .balign 0x80
     stp     x0, x1, [sp, #-FRAME_SIZE]!
     stp     x2, x3, [sp, #16]
@@ -15,32 +15,32 @@
     stp     x16, x17, [sp, #128]
     str     x18, [sp, #144]
     stp     x29, x30, [sp, #FRAME_FP]
-    mrs     x0, elr_el1
-    mrs     x1, spsr_el1
+    mrs     x0, elr_el\el
+    mrs     x1, spsr_el\el
     stp     x0, x1, [sp, #FRAME_ELR]
     mov     x0, sp
     bl      \handler
-    b       leave_exception
+    b       leave_el\el
 .endm
 
     .section .text.vectors, "ax"
-    .balign 0x800
-    .global vectors
-    .type vectors, %function
-vectors:
-    .rept 4 /* from SP_EL0, from SP_EL1, and from a lower level in either state */
-    vector  handle_synchronous
-    vector  handle_irq
-    vector  handle_fiq
-    vector  handle_serror
-    .endr
-    .size vectors, . - vectors
 
-    .type leave_exception, %function
-leave_exception:
+.macro vectors_for el
+    .balign 0x800
+    .global vectors_el\el
+    .type vectors_el\el, %function
+vectors_el\el:
+    .rept 4 /* from SP_EL0, from the level's own stack, and from a lower level in either state */
+    vector  \el, handle_synchronous
+    vector  \el, handle_irq
+    vector  \el, handle_fiq
+    vector  \el, handle_serror
+    .endr
+
+leave_el\el:
     ldp     x0, x1, [sp, #FRAME_ELR]
-    msr     elr_el1, x0
-    msr     spsr_el1, x1
+    msr     elr_el\el, x0
+    msr     spsr_el\el, x1
     ldp     x29, x30, [sp, #FRAME_FP]
     ldr     x18, [sp, #144]
     ldp     x16, x17, [sp, #128]
@@ -53,6 +53,11 @@ leave_exception:
     ldp     x2, x3, [sp, #16]
     ldp     x0, x1, [sp], #FRAME_SIZE
     eret
-    .size leave_exception, . - leave_exception
+    .size vectors_el\el, . - vectors_el\el
+.endm
+
+    vectors_for 1
+    vectors_for 2
+    vectors_for 3
 
     .section .note.GNU-stack, "", %progbits

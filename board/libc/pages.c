@@ -3,14 +3,13 @@
 
 #include "layout.h"
 #include "libc.h"
-#include "wiring.h"
 
 static uint64_t taken[RAM_SIZE / LIBC_PAGE_SIZE / 64];
 static size_t lowest_free; /* no page below it is free */
 
 static size_t heap_size(void)
 {
-    return (uintptr_t)__heap_end - (uintptr_t)__heap_start;
+    return HEAP_END - HEAP_START;
 }
 
 static size_t page_count(size_t size)
@@ -50,16 +49,20 @@ uintptr_t pages_take(size_t size)
 
     for (size_t page = first; page < first + count; page++)
         taken[page / 64] |= (uint64_t)1 << page % 64;
-    uint64_t *const words = (uint64_t *)(__heap_start + first * LIBC_PAGE_SIZE);
+    return HEAP_START + first * LIBC_PAGE_SIZE;
+}
+
+void pages_clear(uintptr_t address, size_t size)
+{
+    uint64_t *const words = (uint64_t *)address;
 #pragma GCC unroll 16
-    for (size_t i = 0; i < count * (LIBC_PAGE_SIZE / sizeof *words); i++)
+    for (size_t i = 0; i < page_count(size) * (LIBC_PAGE_SIZE / sizeof *words); i++)
         words[i] = 0;
-    return (uintptr_t)words;
 }
 
 bool pages_give_back(uintptr_t address, size_t size)
 {
-    const size_t offset = address - (uintptr_t)__heap_start;
+    const size_t offset = address - HEAP_START;
     if (offset % LIBC_PAGE_SIZE || offset > heap_size() || size > heap_size() - offset)
         return false;
     const size_t first = offset / LIBC_PAGE_SIZE;

@@ -6,8 +6,11 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* The address of `size` zeroed bytes, or 0. */
+/* The address of `size` bytes, or 0. */
 uintptr_t pages_take(size_t size);
+
+/* The slow part, which needs no lock. */
+void pages_clear(uintptr_t address, size_t size);
 
 /* False, with nothing done, if the bytes are not whole pages of the heap. */
 bool pages_give_back(uintptr_t address, size_t size);

@@ -22,9 +22,9 @@ _Noreturn void libc_start(void)
 {
     tls.p_type = PT_TLS;
     tls.p_vaddr = (uintptr_t)__tls_start;
-    tls.p_filesz = (uintptr_t)__tls_data_end - tls.p_vaddr;
-    tls.p_memsz = (uintptr_t)__tls_end - tls.p_vaddr;
-    tls.p_align = (uintptr_t)__tls_alignment;
+    tls.p_filesz = __tls_sizes.data;
+    tls.p_memsz = __tls_sizes.all;
+    tls.p_align = __tls_sizes.alignment;
 
     static char name[] = "firmware";
     process.argv[0] = name;

@@ -1,4 +1,5 @@
-/* One process with one thread, a console and a clock. There are no files and no signal handlers. */
+/* One process with a thread on each core, a console and a clock. There are no files and no signal
+ * handlers. */
 #define _GNU_SOURCE 1
 #include <errno.h>
 #include <sys/ioctl.h>
@@ -7,29 +8,32 @@
 #include <sys/uio.h>
 #include <time.h>
 
+#include "cpu.h"
 #include "crash.h"
-#include "drivers/intc.h"
 #include "libc.h"
 #include "link.h"
+#include "lock.h"
 #include "pages.h"
 #include "profiler.h"
-#include "sysreg.h"
+#include "threads.h"
 
 #define NS_PER_S 1000000000U
-#define PROCESS_ID 1
+#define FUTEX_OPERATION 0x7f
+#define FUTEX_WAIT 0
+#define FUTEX_TURNS 100
 
 static long write_console(uint64_t fd, const struct iovec *parts, uint64_t count)
 {
     if (fd != 1 && fd != 2)
         return -EBADF;
-    const uint32_t held = intc_hold(INTC_PRIORITY_LINK);
+    const uint32_t held = board_lock();
     size_t total = 0;
     for (uint64_t i = 0; i < count; i++) {
         link_write(parts[i].iov_base, parts[i].iov_len);
         total += parts[i].iov_len;
     }
     link_pump();
-    intc_hold(held);
+    board_unlock(held);
     return (long)total;
 }
 
@@ -46,15 +50,36 @@ static long map_memory(size_t size, uint64_t flags)
 {
     if (!(flags & MAP_ANONYMOUS) || flags & MAP_FIXED)
         return -EINVAL;
+    const uint32_t held = board_lock();
     const uintptr_t address = pages_take(size);
+    board_unlock(held);
+    if (address)
+        pages_clear(address, size);
     return address ? (long)address : -ENOMEM;
+}
+
+static long unmap_memory(uintptr_t address, size_t size)
+{
+    const uint32_t held = board_lock();
+    const bool given = pages_give_back(address, size);
+    board_unlock(held);
+    return given ? 0 : -EINVAL;
+}
+
+/* A wait may always end early, and musl then looks again. So it needs no queue, and no waking. */
+static long futex(const volatile int *word, uint64_t operation, int expected)
+{
+    if ((operation & FUTEX_OPERATION) != FUTEX_WAIT)
+        return 0;
+    for (int i = 0; i < FUTEX_TURNS && *word == expected; i++)
+        relax();
+    return 0;
 }
 
 /* Every clock counts from power-on. */
 static uint64_t now_ns(void)
 {
-    ISB();
-    const uint64_t ticks = READ_SYSREG(cntvct_el0);
+    const uint64_t ticks = now_ticks();
     const uint64_t hz = READ_SYSREG(cntfrq_el0);
     return ticks / hz * NS_PER_S + ticks % hz * NS_PER_S / hz;
 }
@@ -77,7 +102,7 @@ static long sleep_from(uint64_t start_ns, const struct timespec *time)
     for (uint64_t now = now_ns(); now < end; now = now_ns())
         if (end - now > PROFILER_DRAIN_MAX_MS * UINT64_C(1000000) &&
             READ_SYSREG(cntp_ctl_el0) & CNT_CTL_ENABLE)
-            __asm__ volatile("wfi");
+            wait_for_interrupt();
     return 0;
 }
 
@@ -89,9 +114,10 @@ static long raise_signal(int signal)
                   signal);
 }
 
-static long dispatch(uint64_t number, const uint64_t *x)
+static long dispatch(struct exception_frame *frame)
 {
-    switch (number) {
+    const uint64_t *const x = frame->x;
+    switch (x[8]) {
     case SYS_write:
         return write_console(x[0], &(struct iovec){(void *)x[1], x[2]}, 1);
     case SYS_writev:
@@ -104,7 +130,7 @@ static long dispatch(uint64_t number, const uint64_t *x)
     case SYS_mmap:
         return map_memory(x[1], x[3]);
     case SYS_munmap:
-        return pages_give_back(x[0], x[1]) ? 0 : -EINVAL;
+        return unmap_memory(x[0], x[1]);
     case SYS_clock_gettime:
         return put_time((struct timespec *)x[1], now_ns());
     case SYS_clock_getres:
@@ -114,9 +140,15 @@ static long dispatch(uint64_t number, const uint64_t *x)
     case SYS_clock_nanosleep:
         return sleep_from(x[1] & TIMER_ABSTIME ? 0 : now_ns(), (const struct timespec *)x[2]);
     case SYS_set_tid_address:
+        return thread_set_cleared_at_end((void *)x[0]);
     case SYS_gettid:
+        return thread_id();
     case SYS_getpid:
-        return PROCESS_ID;
+        return 1;
+    case SYS_clone:
+        return thread_create(frame);
+    case SYS_futex:
+        return futex((const volatile int *)x[0], x[1], (int)x[2]);
     case SYS_close:
     case SYS_madvise:
     case SYS_mprotect:
@@ -127,6 +159,8 @@ static long dispatch(uint64_t number, const uint64_t *x)
     case SYS_tkill:
         return raise_signal((int)x[1]);
     case SYS_exit:
+        thread_end_and_take_next(frame);
+        return 0;
     case SYS_exit_group:
         finish((int)x[0]);
     default:
@@ -137,9 +171,8 @@ static long dispatch(uint64_t number, const uint64_t *x)
 void libc_system_call(struct exception_frame *frame)
 {
     profiler_charge_to(frame);
-    if (!(frame->spsr & SPSR_I))
-        unmask_irq();
-    frame->x[0] = (uint64_t)dispatch(frame->x[8], frame->x);
-    mask_irq();
+    WRITE_SYSREG(daif, frame->spsr & SPSR_DAIF);
+    frame->x[0] = (uint64_t)dispatch(frame);
+    mask_interrupts();
     profiler_charge_to(NULL);
 }

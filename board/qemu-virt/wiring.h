@@ -1,4 +1,4 @@
-/* QEMU's `virt` machine with a GICv3. The linker script reads this too. */
+/* QEMU's `virt` machine, with either GIC. */
 #ifndef WIRING_H
 #define WIRING_H
 
@@ -10,13 +10,11 @@
 #define DEVICES_SIZE 0x02000000
 
 #define GICD_BASE 0x08000000
+#define GICC_BASE 0x08010000
 #define GICR_BASE 0x080a0000
 
 #define UART_BASE 0x09000000
 #define UART_CLOCK_HZ 24000000
-
-#define INTID_VIRTUAL_TIMER 27
-#define INTID_PHYSICAL_TIMER 30
 #define INTID_UART 33
 
 #endif

@@ -1,0 +1,68 @@
+/* The core that is running. The board stays at the exception level at which it was started. */
+#ifndef CPU_H
+#define CPU_H
+
+#include <stdbool.h>
+
+#include "sysreg.h"
+
+static inline uint32_t current_el(void)
+{
+    return (uint32_t)READ_SYSREG(currentel) >> 2 & 3;
+}
+
+/* NAME_EL1, NAME_EL2 or NAME_EL3. */
+#define READ_OWN_SYSREG(name)                                                                      \
+    (current_el() == 1   ? READ_SYSREG(name##_el1)                                                 \
+     : current_el() == 2 ? READ_SYSREG(name##_el2)                                                 \
+                         : READ_SYSREG(name##_el3))
+
+#define WRITE_OWN_SYSREG(name, value)                                                              \
+    do {                                                                                           \
+        const uint64_t own_ = (value);                                                             \
+        if (current_el() == 1)                                                                     \
+            WRITE_SYSREG(name##_el1, own_);                                                        \
+        else if (current_el() == 2)                                                                \
+            WRITE_SYSREG(name##_el2, own_);                                                        \
+        else                                                                                       \
+            WRITE_SYSREG(name##_el3, own_);                                                        \
+    } while (0)
+
+static inline uint32_t this_core(void)
+{
+    return READ_SYSREG(mpidr_el1) & 0xff; /* every board here has one cluster */
+}
+
+static inline uint64_t now_ticks(void)
+{
+    ISB();
+    return READ_SYSREG(cntpct_el0);
+}
+
+static inline uint64_t ticks_for_us(uint64_t us)
+{
+    return READ_SYSREG(cntfrq_el0) * us / 1000000;
+}
+
+static inline void unmask_interrupts(void)
+{
+    __asm__ volatile("msr daifclr, #3" : : : "memory");
+}
+
+static inline void mask_interrupts(void)
+{
+    __asm__ volatile("msr daifset, #3" : : : "memory");
+}
+
+/* For every loop that waits on another core. QEMU runs them in turn, and changes over here. */
+static inline void relax(void)
+{
+    __asm__ volatile("yield" : : : "memory");
+}
+
+static inline void wait_for_interrupt(void)
+{
+    __asm__ volatile("wfi" : : : "memory");
+}
+
+#endif

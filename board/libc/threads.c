@@ -1,0 +1,105 @@
+#include "threads.h"
+
+#include <errno.h>
+#include <stdatomic.h>
+
+#include "board.h"
+#include "cpu.h"
+#include "profiler.h"
+
+#define CLONE_THREAD 0x10000
+#define NAP_US 250
+#define PATIENCE_US 20000 /* for a core that is still starting, or whose thread is just ending */
+
+extern __attribute__((weak)) const char pthread_create[];
+
+enum state {
+    ABSENT_OR_BUSY,
+    IDLE,
+    CLAIMED,
+    READY,
+};
+
+static struct core {
+    _Atomic int state;
+    long id;
+    _Atomic int *cleared_at_end;
+    uint64_t sp, tls;
+    struct exception_frame frame;
+} cores[BOARD_CORES] = {{.id = 1}};
+
+bool threads_are_wanted(void)
+{
+    return pthread_create != NULL;
+}
+
+long thread_id(void)
+{
+    return cores[this_core()].id;
+}
+
+static struct core *claim_core(void)
+{
+    for (const uint64_t limit = now_ticks() + ticks_for_us(PATIENCE_US); now_ticks() < limit;
+         relax()) {
+        for (struct core *core = cores; core < cores + BOARD_CORES; core++) {
+            int idle = IDLE;
+            if (atomic_compare_exchange_strong(&core->state, &idle, CLAIMED))
+                return core;
+        }
+    }
+    return NULL;
+}
+
+static void copy_frame(struct exception_frame *to, const struct exception_frame *from)
+{
+    for (size_t i = 0; i < sizeof *to / sizeof(uint64_t); i++)
+        ((volatile uint64_t *)to)[i] = ((const uint64_t *)from)[i];
+}
+
+/* Its arguments are flags, the stack, where the id goes, the thread pointer, and what to clear. */
+long thread_create(const struct exception_frame *frame)
+{
+    static _Atomic int last_id = 1;
+    if (!(frame->x[0] & CLONE_THREAD))
+        return -ENOSYS;
+    struct core *const core = claim_core();
+    if (!core)
+        return -EAGAIN;
+    const int id = *(int *)frame->x[2] = ++last_id;
+    core->id = id;
+    core->sp = frame->x[1];
+    core->tls = frame->x[3];
+    core->cleared_at_end = (_Atomic int *)frame->x[4];
+    copy_frame(&core->frame, frame);
+    core->frame.fp = 0;
+    core->state = READY;
+    return id;
+}
+
+void thread_end_and_take_next(struct exception_frame *frame)
+{
+    struct core *const core = &cores[this_core()];
+    profiler_stop_core(NULL);
+    if (core->cleared_at_end)
+        *core->cleared_at_end = 0;
+    core->state = IDLE;
+    unmask_interrupts();
+    while (core->state != READY) {
+        WRITE_SYSREG(cntp_tval_el0, ticks_for_us(NAP_US)); /* the drain's timer, brought forward */
+        wait_for_interrupt();
+    }
+
+    mask_interrupts();
+    core->state = ABSENT_OR_BUSY;
+    copy_frame(frame, &core->frame);
+    WRITE_SYSREG(sp_el0, core->sp);
+    WRITE_SYSREG(tpidr_el0, core->tls);
+    profiler_start_core();
+}
+
+long thread_set_cleared_at_end(void *word)
+{
+    cores[this_core()].cleared_at_end = word;
+    return thread_id();
+}

@@ -1,0 +1,3 @@
+BOARD_SOURCES += $(addprefix board/drivers/,bcm2836_intc.c pl011.c raspi.c semihosting.c)
+BOARD_IMAGE := kernel8.img
+BOARD_FILES := board/raspi3/config.txt

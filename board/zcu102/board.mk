@@ -1,0 +1,1 @@
+BOARD_SOURCES += $(addprefix board/drivers/,gicv2.c cadence_uart.c semihosting.c)

@@ -1,0 +1,89 @@
+/* For half a second, a tick of 1 kHz spends a fifth of the time in read_sensors(), and the main
+ * loop has the rest. Each line that was added for tickprof names "profile" or "tkp". */
+#include "firmware.h"
+#include "profile.h"
+
+#define REG(type, address) (*(volatile type *)(uintptr_t)(address))
+#define UART 0x09000000
+#define GICD 0x08000000
+#define GICC 0x08010000
+#define TICK_INTID 27
+#define TICK_PERIOD 62500
+
+#define KEEP __attribute__((noinline))
+
+static volatile uint32_t ticks, nesting, sink;
+
+void uart_write(const void *bytes, size_t size, void *unused)
+{
+    (void)unused;
+    for (size_t i = 0; i < size; i++) {
+        while (REG(uint32_t, UART + 0x18) & 0x20) {
+        }
+        REG(uint32_t, UART) = ((const uint8_t *)bytes)[i];
+    }
+}
+
+void enable_interrupt(uint32_t intid, uint8_t priority)
+{
+    REG(uint8_t, GICD + 0x400 + intid) = priority;
+    REG(uint32_t, GICD + 0x100) = 1U << intid;
+}
+
+KEEP static void spin(uint32_t turns)
+{
+    __asm__ volatile("1: subs %w0, %w0, #1; b.ne 1b" : "+r"(turns) : : "cc");
+}
+
+KEEP static void read_sensors(void)
+{
+    spin(100000);
+    ticks++;
+}
+
+KEEP static void update_display(void)
+{
+    spin(5000);
+    sink++;
+}
+
+static void set_tick(void)
+{
+    __asm__ volatile("msr cntv_tval_el0, %0; msr cntv_ctl_el0, %1; isb"
+                     :
+                     : "r"((uint64_t)TICK_PERIOD), "r"(1UL));
+}
+
+void handle_irq(const struct frame *frame)
+{
+    const uint32_t intid = REG(uint32_t, GICC + 0x0c);
+    profile_interrupt(intid, frame, nesting > 0);
+    if (intid == TICK_INTID) {
+        set_tick();
+        nesting++;
+        __asm__ volatile("msr daifclr, #2" : : : "memory"); /* lets more urgent interrupts in */
+        read_sensors();
+        __asm__ volatile("msr daifset, #2" : : : "memory");
+        nesting--;
+    }
+    REG(uint32_t, GICC + 0x10) = intid;
+}
+
+int main(void)
+{
+    REG(uint32_t, GICD) = 1;
+    REG(uint32_t, GICC + 0x04) = 0xff;
+    REG(uint32_t, GICC) = 1;
+    enable_interrupt(TICK_INTID, 0x80);
+    set_tick();
+    __asm__ volatile("msr daifclr, #2");
+
+    profile_start();
+    while (ticks < 500) {
+        update_display();
+        profile_poll();
+    }
+    tkp_stop();
+    tkp_flush(uart_write, NULL);
+    return 0;
+}

@@ -1,1 +1,0 @@
-qemu-aarch64 -singlestep
