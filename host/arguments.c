@@ -19,7 +19,11 @@ bool arguments_parse(struct arguments *arguments, const struct command *command,
          "Look in DIR/.build-id for separate debug files, then in /usr/lib/debug", "DIR"},
         {"hz", 0, 0, G_OPTION_ARG_INT, &arguments->hz,
          "Samples a second of each thread's CPU time (1000)", "N"},
+        {"serial", 0, 0, G_OPTION_ARG_FILENAME, &arguments->serial,
+         "Record from a board, until Ctrl-C", "DEVICE"},
+        {"baud", 0, 0, G_OPTION_ARG_INT, &arguments->baud, "The serial line's speed (115200)", "N"},
     };
+    arguments->baud = 115200;
     arguments->hz = 1000;
     GOptionEntry entries[G_N_ELEMENTS(all) + 2] = {
         {G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &arguments->operands, NULL,
@@ -48,4 +52,5 @@ void arguments_clear(struct arguments *arguments)
     g_free(arguments->output);
     g_free(arguments->format);
     g_free(arguments->debug_dir);
+    g_free(arguments->serial);
 }

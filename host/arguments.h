@@ -13,12 +13,14 @@ enum option {
     OPTION_JSON = 1 << 4,
     OPTION_DEBUG_DIR = 1 << 5,
     OPTION_HZ = 1 << 6,
+    OPTION_SERIAL = 1 << 7,
+    OPTION_BAUD = 1 << 8,
 };
 
 typedef struct arguments {
     GStrv operands;
-    char *elf, *output, *format, *debug_dir;
-    int hz;
+    char *elf, *output, *format, *debug_dir, *serial;
+    int hz, baud;
     gboolean no_inline, json;
 } arguments_t;
 

@@ -10,6 +10,7 @@
 
 void health_see_header(struct health *health, const struct header *header)
 {
+    health->traits |= header->traits;
     health->is_linux = header->is_linux;
     for (int i = 0; i < TKP_NOTE_COUNT; i++)
         health->notes[i] = MAX(i == TKP_NOTE_EXEC ? 0 : health->notes[i], header->notes[i]);
@@ -56,7 +57,11 @@ static void add_losses(const struct health *health, GPtrArray *concerns)
             "still masked when sampling stopped. Drain more often, give a larger arena or lower "
             "the rate.",
             dropped);
-    if (health->capture.damaged_packets || health->lost_ns)
+    if (health->traits & TKP_TRAIT_RECORDER)
+        ADD(concerns, "This is from a flight recorder, which keeps only the newest samples. A "
+                      "larger arena keeps more.");
+    const uint64_t overwritten_ns = health->traits & TKP_TRAIT_RECORDER ? health->missed_ns : 0;
+    if (health->capture.damaged_packets || health->lost_ns > overwritten_ns)
         ADD(concerns,
             "%" PRIu64 " packets are damaged or missing, and %" PRIu64 " samples are known to be "
             "lost. %s",
@@ -108,6 +113,18 @@ static void add_broken(const struct health *health, GPtrArray *concerns)
         health->is_linux ? " and unwind tables" : ", and give tkp_init() all stacks and all code");
 }
 
+static void add_fault(const struct health *health, GPtrArray *concerns)
+{
+    if (!health->fault)
+        return;
+    g_autoptr(GString) stack = g_string_new(NULL);
+    for (const struct node *node = health->fault; node->parent; node = node->parent)
+        g_string_append_printf(stack, "%s%s", stack->len ? ", called by " : "",
+                               node->function->name);
+    g_autofree char *text = printable_text(stack->str);
+    ADD(concerns, "The run ended with a fault in %s.", text);
+}
+
 GPtrArray *health_concerns(const struct health *health)
 {
     GPtrArray *const concerns = health_process_concerns(health);
@@ -118,10 +135,21 @@ GPtrArray *health_concerns(const struct health *health)
     const double late = (double)health->late_ns / (double)health->sampled_ns;
     if (late >= NOTABLE_SHARE)
         ADD(concerns,
-            "%.1f%% of the samples were late, as when interrupts are masked. Their time is charged "
-            "to the place that unmasked.",
+            "%.1f%% of the samples were late, as when interrupts are masked. Their time shows "
+            "as (interrupts masked), at the place that unmasked. Sample by FIQ to see inside.",
             100 * late);
     add_broken(health, concerns);
+    if (health->backed_off_ns)
+        ADD(concerns,
+            "For %.1f%% of the time the link could not keep up, so samples were fewer and weigh "
+            "more. "
+            "Shares are still true, but less exact. A faster link or a lower rate avoids it.",
+            100 * (double)health->backed_off_ns / (double)health->sampled_ns);
+    if (health->traits & TKP_TRAIT_NO_JITTER)
+        ADD(concerns,
+            "The samples ride on the firmware's own tick, which has no jitter, so periodic work "
+            "may be misjudged. Give tickprof a timer of its own to be sure.");
+    add_fault(health, concerns);
     if (health->mixed_rates)
         ADD(concerns,
             "The rate changed. Samples add up by time, and count in periods of the first.");

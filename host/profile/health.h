@@ -4,6 +4,7 @@
 #define HOST_HEALTH_H
 
 #include "read/capture.h"
+#include "tree.h"
 
 struct health {
     uint32_t interval_ns; /* the first that was asked for, and the unit of all counts */
@@ -14,6 +15,7 @@ struct health {
     uint64_t lost_ns;
     uint64_t missed_ns; /* of the last two, from before the capture began */
     uint64_t late_ns;
+    uint64_t backed_off_ns;
     uint64_t broken_ns;
     uint64_t truncated_ns;
     uint64_t drain_ns;
@@ -29,6 +31,8 @@ struct health {
     unsigned foreign_runs; /* of another build, and left out */
     struct capture_summary capture;
 
+    unsigned traits;          /* of any run */
+    const struct node *fault; /* the last faulting stack, or NULL */
     bool is_linux;
     uint64_t notes[TKP_NOTE_COUNT]; /* the most of any run; of exec, the last run's */
     const char *culprit;            /* the file that broke the most stacks, or NULL */

@@ -88,7 +88,10 @@ static const struct node *add_sample(struct builder *builder, const struct recor
         health->stacks++;
     health->mixed_rates |= interval_ns != health->interval_ns;
     health->sampled_ns += ns;
-    health->late_ns += record->sample.punctual || record->header->is_linux ? 0 : ns;
+    health->late_ns += record->sample.late ? ns : 0;
+    health->backed_off_ns += record->sample.back_off ? ns : 0;
+    if (record->sample.context == TKP_CONTEXT_FAULT)
+        health->fault = leaf.node->parent;
     health->broken_ns += builder->stack.broken ? ns : 0;
     health->truncated_ns += builder->stack.truncated ? ns : 0;
     health->drain_ns += leaf.in_drain ? ns : 0;

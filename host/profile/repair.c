@@ -15,6 +15,10 @@ void repair(struct program *program, const struct sample *sample, struct stack *
         return;
     }
 
+    if (sample->context == TKP_CONTEXT_FAULT || sample->late)
+        push(&repairer,
+             program_marker(program,
+                            sample->context == TKP_CONTEXT_FAULT ? MARKER_FAULT : MARKER_MASKED));
     if (!(program_has_marks(program) ? repair_x86 : repair_a64)(&repairer))
         push(&repairer, repairer.unknown);
     if (stack->truncated)

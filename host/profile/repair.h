@@ -8,8 +8,8 @@
 
 #include "symbols/program.h"
 
-/* pc, lr and the frames, a marker after each, and a root. */
-#define STACK_MAX (2 * (TKP_FORMAT_MAX_DEPTH + 2) + 1)
+/* pc, lr and the frames, a marker after each, and one at each end. */
+#define STACK_MAX (2 * (TKP_FORMAT_MAX_DEPTH + 2) + 3)
 
 struct stack {
     bool broken;         /* it holds an (unknown) */

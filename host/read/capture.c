@@ -3,9 +3,12 @@
 
 #include <elf.h>
 #include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
 
 #include "decode.h"
 #include "framing.h"
+#include "ram_dump.h"
 
 /* Twice what a segment of the deepest stacks and longest paths can take. */
 #define SEGMENT_MAX ((size_t)4 << 20)
@@ -108,7 +111,8 @@ static bool explain_no_packets(const struct framer *framer, const char *name, GE
                     "cuts long lines.",
                     name);
     return FAIL(error,
-                "%s is not a tickprof capture: it holds no whole packet. Give the board's console "
+                "%s is not a tickprof capture: it holds no whole packet, and no arena. Give the "
+                "board's console "
                 "output, saved byte for byte (not as UTF-16, and not compressed), from firmware "
                 "that calls tkp_drain() or tkp_flush(). Through a terminal, use LINK=text.",
                 name);
@@ -117,7 +121,17 @@ static bool explain_no_packets(const struct framer *framer, const char *name, GE
 static bool read_packets(struct reader *reader, const char *name, GError **error)
 {
     struct packet packet;
-    while (framer_next(&reader->framer, &packet)) {
+    for (enum found found; (found = framer_next(&reader->framer, &packet)) != FOUND_NOTHING_MORE;) {
+        if (found == FOUND_ARENA) {
+            /* The rest of a dump is of no interest, not even a packet in some buffer. */
+            uint64_t damaged = 0;
+            const enum arena_result result =
+                arena_read(&reader->framer, reader->visit, reader->user, &damaged, name, error);
+            if (result == ARENA_IS_NONE)
+                continue;
+            reader->summary = (struct capture_summary){.damaged_packets = damaged};
+            return result == ARENA_WAS_READ;
+        }
         if (packet.version != TKP_FORMAT_VERSION)
             return FAIL(error,
                         "%s has format version %u, and this tickprof reads only version %d. Use "
@@ -125,8 +139,8 @@ static bool read_packets(struct reader *reader, const char *name, GError **error
                         name, packet.version, TKP_FORMAT_VERSION);
         take_packet(reader, &packet);
     }
-    if (ferror(reader->framer.file))
-        return FAIL(error, "cannot read %s: %s", name, g_strerror(errno));
+    if (reader->framer.error)
+        return FAIL(error, "cannot read %s: %s", name, g_strerror(reader->framer.error));
     if (reader->summary.packets == 0)
         return explain_no_packets(&reader->framer, name, error);
     end_segment(reader);
@@ -150,25 +164,36 @@ const char *capture_name(const char *path)
     return g_str_equal(path, "-") ? "standard input" : path;
 }
 
-bool capture_read(const char *path, record_fn *visit, void *user, struct capture_summary *summary,
-                  GError **error)
+bool capture_read_from(struct source source, const char *name, record_fn *visit, void *user,
+                       struct capture_summary *summary, GError **error)
 {
-    FILE *const file = g_str_equal(path, "-") ? stdin : fopen(path, "rb");
-    if (!file)
-        return FAIL(error, "cannot open %s: %s", path, g_strerror(errno));
-
     g_autofree struct reader *reader = g_new0(struct reader, 1);
     reader->visit = visit;
     reader->user = user;
     reader->decoder = decoder_new(visit, user);
     reader->segment = g_byte_array_new();
-    reader->framer.file = file;
-    const bool ok = read_packets(reader, capture_name(path), error);
+    reader->framer.source = source;
+    const bool ok = read_packets(reader, name, error);
     *summary = reader->summary;
 
     g_byte_array_unref(reader->segment);
     decoder_free(reader->decoder);
-    if (file != stdin)
-        fclose(file);
+    return ok;
+}
+
+static ssize_t read_file(void *fd, void *bytes, size_t size)
+{
+    return read(*(int *)fd, bytes, size);
+}
+
+bool capture_read(const char *path, record_fn *visit, void *user, struct capture_summary *summary,
+                  GError **error)
+{
+    int fd = g_str_equal(path, "-") ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return FAIL(error, "cannot open %s: %s", path, g_strerror(errno));
+    const bool ok = capture_read_from((struct source){read_file, NULL, &fd}, capture_name(path),
+                                      visit, user, summary, error);
+    close(fd);
     return ok;
 }

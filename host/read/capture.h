@@ -1,8 +1,9 @@
-/* Reads a capture from end to end, in constant memory. */
+/* Reads a capture from end to end, in constant memory; or the first arena in a dump of RAM. */
 #ifndef HOST_CAPTURE_H
 #define HOST_CAPTURE_H
 
 #include "error.h"
+#include "framing.h"
 #include "record.h"
 
 #define CAPTURE_MANGLED                                                                            \
@@ -24,5 +25,9 @@ const char *capture_name(const char *path);
  * cannot be read or holds nothing that this version can decode. */
 bool capture_read(const char *path, record_fn *visit, void *user, struct capture_summary *summary,
                   GError **error);
+
+/* The same from any source. Messages call it `name`. */
+bool capture_read_from(struct source source, const char *name, record_fn *visit, void *user,
+                       struct capture_summary *summary, GError **error);
 
 #endif

@@ -102,6 +102,7 @@ static void read_header(struct decoder *decoder)
     header->recording = (uint32_t)cursor_fixed(in, 32);
     header->segment = cursor_number(in, UINT64_MAX);
     header->clock_hz = (uint32_t)cursor_number(in, UINT32_MAX);
+    header->traits = (unsigned)cursor_number(in, TKP_TRAIT_NO_JITTER | TKP_TRAIT_RECORDER);
     read_identity(in, &header->identity);
     header->anchor = cursor_number(in, UINT64_MAX);
     header->code_shift = (unsigned)cursor_number(in, 4);
@@ -228,18 +229,18 @@ static void read_sample(struct decoder *decoder, enum tkp_record_kind kind)
 {
     struct cursor *const in = &decoder->cursor;
     struct track_state *const track = decoder->track;
-    struct record record = {.kind = RECORD_SAMPLE, .sample.weight = 1};
+    struct record record = {.kind = RECORD_SAMPLE};
     struct sample *const sample = &record.sample;
     if (kind == TKP_RECORD_SAMPLE_FULL) {
         track->flags = (unsigned)cursor_fixed(in, TKP_FLAG_BITS);
         sample->weight = (uint32_t)cursor_number(in, UINT32_MAX);
         sample->late = cursor_number(in, UINT64_MAX);
     }
-    sample->punctual = sample->weight == 1 && sample->late == 0;
-    sample->end = track->flags & TKP_WALK_END_MASK;
-    sample->context = track->flags >> TKP_CONTEXT_SHIFT;
+    sample_set_flags(sample, track->flags);
+    if (kind != TKP_RECORD_SAMPLE_FULL)
+        sample->weight = 1U << sample->back_off;
     cursor_require(in, sample->weight && track->position.schedule.period &&
-                           sample->end <= TKP_WALK_BROKEN);
+                           sample->end <= TKP_WALK_BROKEN && sample->context <= TKP_CONTEXT_FAULT);
 
     const unsigned gap =
         kind == TKP_RECORD_SAMPLE ? 0 : cursor_golomb(in, TKP_ORDER_GAP, TKP_GAP_FAR);
@@ -269,7 +270,7 @@ static void read_track(struct decoder *decoder)
     at->track = (unsigned)(track - decoder->tracks);
     at->interval_ns = (uint32_t)cursor_number(in, TKP_INTERVAL_MAX_NS);
     at->schedule = tkp_schedule_for(at->interval_ns, decoder->header.clock_hz,
-                                    decoder->header.recording, at->track);
+                                    decoder->header.traits, decoder->header.recording, at->track);
     at->slot = cursor_number(in, UINT64_MAX);
 
     struct record record = {.kind = RECORD_TRACK};

@@ -1,5 +1,6 @@
 #include "framing.h"
 
+#include <errno.h>
 #include <glib.h>
 #include <string.h>
 #include <zlib.h>
@@ -7,7 +8,8 @@
 #define TEXT_TAG_SIZE (sizeof TKP_TEXT_TAG - 1)
 #define BINARY_TAG_SIZE (sizeof TKP_BINARY_TAG - 1)
 #define BASE64_SIZE(bytes) (((size_t)(bytes) + 2) / 3 * 4)
-#define LONGEST_FRAME (TEXT_TAG_SIZE + BASE64_SIZE(TKP_PACKET_MAX) + 1)
+#define ARENA_TAG "tkparena"
+#define NEED_MORE SIZE_MAX
 
 static uint32_t little_endian(const uint8_t *bytes, unsigned size)
 {
@@ -39,44 +41,67 @@ static size_t parse(const uint8_t *bytes, size_t available, struct packet *packe
     return size;
 }
 
-/* The packet gives its own size, so whatever a logger put after it on the line does no harm. */
-static size_t parse_text(struct framer *framer, const uint8_t *text, size_t available,
-                         struct packet *packet)
+/* Each of these three gives the size of what lies at `at`, 0 if that is something else, or
+ * NEED_MORE if `left` bytes are too few to tell. */
+static size_t match_tag(const uint8_t *at, size_t left, const char *tag)
 {
-    const size_t most = MIN(available, BASE64_SIZE(TKP_PACKET_MAX));
-    const uint8_t *const newline = memchr(text, '\n', most);
-    gint state = 0;
-    guint save = 0;
-    const size_t decoded =
-        g_base64_decode_step((const gchar *)text, newline ? (size_t)(newline - text) : most,
-                             framer->decoded, &state, &save);
-    return BASE64_SIZE(parse(framer->decoded, decoded, packet));
+    const size_t size = strlen(tag);
+    return memcmp(at, tag, MIN(left, size)) != 0 ? 0 : left < size ? NEED_MORE : size;
 }
 
-/* The size of the tag and packet at `framer->next`, or 0. */
-static size_t parse_frame(struct framer *framer, struct packet *packet)
+/* The packet gives its own size, so whatever a logger put after it on the line does no harm. */
+static size_t match_text(struct framer *framer, const uint8_t *at, size_t left,
+                         struct packet *packet)
+{
+    const size_t most = MIN(left, BASE64_SIZE(TKP_PACKET_MAX) + 2);
+    const uint8_t *const newline = memchr(at, '\n', most);
+    const bool is_cut = !newline && left < BASE64_SIZE(TKP_PACKET_MAX) + 2;
+    if (is_cut && !framer->at_end)
+        return NEED_MORE;
+    gint state = 0;
+    guint save = 0;
+    const size_t decoded = g_base64_decode_step(
+        (const gchar *)at, newline ? (size_t)(newline - at) : most, framer->decoded, &state, &save);
+    const size_t size = BASE64_SIZE(parse(framer->decoded, decoded, packet));
+    framer->text_failures += !size && !is_cut;
+    return size + (size && at + size == newline);
+}
+
+static size_t match_binary(struct framer *framer, const uint8_t *at, size_t left,
+                           struct packet *packet)
+{
+    if (left < 2 || (little_endian(at, 2) > left && little_endian(at, 2) <= TKP_PACKET_MAX))
+        return NEED_MORE;
+    const size_t size = parse(at, left, packet);
+    framer->binary_failures += !size;
+    return size;
+}
+
+static size_t match(struct framer *framer, struct packet *packet, enum found *found)
 {
     const uint8_t *const at = framer->buffer + framer->next;
     const size_t left = framer->end - framer->next;
-    if (left >= TEXT_TAG_SIZE && memcmp(at, TKP_TEXT_TAG, TEXT_TAG_SIZE) == 0) {
-        const size_t size = parse_text(framer, at + TEXT_TAG_SIZE, left - TEXT_TAG_SIZE, packet);
-        framer->text_failures += size == 0;
-        framer->packet_bytes += size != 0; /* the newline */
-        return size ? TEXT_TAG_SIZE + size : 0;
-    }
-    if (left >= BINARY_TAG_SIZE && memcmp(at, TKP_BINARY_TAG, BINARY_TAG_SIZE) == 0) {
-        const size_t size = parse(at + BINARY_TAG_SIZE, left - BINARY_TAG_SIZE, packet);
-        framer->binary_failures += size == 0;
-        return size ? BINARY_TAG_SIZE + size : 0;
-    }
-    return 0;
+    const bool is_text = *at == (uint8_t)*TKP_TEXT_TAG;
+    *found = *at == (uint8_t)*ARENA_TAG ? FOUND_ARENA : FOUND_PACKET;
+    const size_t tag = match_tag(at, left,
+                                 *found == FOUND_ARENA ? ARENA_TAG
+                                 : is_text             ? TKP_TEXT_TAG
+                                                       : TKP_BINARY_TAG);
+    if (tag == 0 || tag == NEED_MORE || *found == FOUND_ARENA)
+        return tag;
+    const size_t size = (is_text ? match_text : match_binary)(framer, at + tag, left - tag, packet);
+    return size == 0 || size == NEED_MORE ? size : tag + size;
 }
 
 static void refill(struct framer *framer)
 {
     const size_t left = framer->end - framer->next;
     memmove(framer->buffer, framer->buffer + framer->next, left);
-    const size_t got = fread(framer->buffer + left, 1, sizeof framer->buffer - left, framer->file);
+    const ssize_t result = framer->source.read(framer->source.user, framer->buffer + left,
+                                               sizeof framer->buffer - left);
+    const size_t got = result > 0 ? (size_t)result : 0;
+    framer->error = result < 0 ? errno : 0;
+    framer->at_end = got == 0;
     if (framer->bytes == 0)
         memcpy(framer->first, framer->buffer, MIN(got, sizeof framer->first));
     framer->bytes += got;
@@ -84,19 +109,52 @@ static void refill(struct framer *framer)
     framer->end = left + got;
 }
 
-bool framer_next(struct framer *framer, struct packet *packet)
+const uint8_t *framer_peek(struct framer *framer, size_t size)
 {
-    for (;; framer->next++) {
-        if (framer->end - framer->next < LONGEST_FRAME && !feof(framer->file) &&
-            !ferror(framer->file))
+    while (framer->end - framer->next < size && !framer->at_end)
+        refill(framer);
+    return framer->end - framer->next >= size ? framer->buffer + framer->next : NULL;
+}
+
+void framer_skip(struct framer *framer, size_t size)
+{
+    framer->next += size;
+}
+
+static void pass_console(struct framer *framer, size_t size)
+{
+    if (framer->source.console && size)
+        framer->source.console(framer->source.user, framer->buffer + framer->next, size);
+    framer->next += size;
+}
+
+/* The bytes up to one that a tag can start with. A live console does not wait on every "t". */
+static size_t plain_size(const struct framer *framer)
+{
+    const uint8_t third = (uint8_t) * (framer->source.console ? TKP_TEXT_TAG : ARENA_TAG);
+    size_t at = framer->next;
+    while (at < framer->end && framer->buffer[at] != (uint8_t)*TKP_TEXT_TAG &&
+           framer->buffer[at] != (uint8_t)*TKP_BINARY_TAG && framer->buffer[at] != third)
+        at++;
+    return at - framer->next;
+}
+
+/* A packet that the end of the capture cuts short is no damage. */
+enum found framer_next(struct framer *framer, struct packet *packet)
+{
+    while (framer_peek(framer, 1)) {
+        const size_t plain = plain_size(framer);
+        enum found found = FOUND_NOTHING_MORE;
+        const size_t size = plain ? 0 : match(framer, packet, &found);
+        if (size == NEED_MORE && !framer->at_end) {
             refill(framer);
-        if (framer->next == framer->end)
-            return false;
-        const size_t size = parse_frame(framer, packet);
-        if (size) {
-            framer->next += size;
-            framer->packet_bytes += size;
-            return true;
+        } else if (size == 0 || size == NEED_MORE) {
+            pass_console(framer, MAX(plain, 1));
+        } else {
+            framer->next += found == FOUND_PACKET ? size : 0;
+            framer->packet_bytes += found == FOUND_PACKET ? size : 0;
+            return found;
         }
     }
+    return FOUND_NOTHING_MORE;
 }

@@ -4,7 +4,7 @@
 
 #include <stdbool.h>
 #include <stdint.h>
-#include <stdio.h>
+#include <sys/types.h>
 
 #include "tickprof/format.h"
 
@@ -17,9 +17,20 @@ struct packet {
     size_t size;
 };
 
-/* Start it zeroed, with `file` set. */
+struct source {
+    /* As read(2): what is there, 0 at the end, or -1 with errno. */
+    ssize_t (*read)(void *user, void *bytes, size_t size);
+
+    /* Gets the bytes between packets as soon as they are known to be none. It may be NULL. */
+    void (*console)(void *user, const void *bytes, size_t size);
+    void *user;
+};
+
+/* Start it zeroed, with `source` set. */
 struct framer {
-    FILE *file;
+    struct source source;
+    int error; /* an errno */
+    bool at_end;
     uint64_t bytes;         /* read so far */
     uint64_t packet_bytes;  /* of those, in good packets and their tags */
     uint64_t text_failures; /* tags that no good packet followed */
@@ -31,7 +42,16 @@ struct framer {
     uint8_t decoded[TKP_PACKET_MAX + 3];
 };
 
-/* False at the end of the file, or when ferror() says that it cannot be read. */
-bool framer_next(struct framer *framer, struct packet *packet);
+enum found {
+    FOUND_NOTHING_MORE,
+    FOUND_PACKET,
+    FOUND_ARENA, /* its magic number, as in a dump of RAM */
+};
+
+enum found framer_next(struct framer *framer, struct packet *packet);
+
+/* The next `size` bytes, at most half the buffer, or NULL. They stay the next until skipped. */
+const uint8_t *framer_peek(struct framer *framer, size_t size);
+void framer_skip(struct framer *framer, size_t size);
 
 #endif

@@ -32,6 +32,7 @@ struct header {
     uint32_t recording;
     uint64_t segment;
     uint32_t clock_hz;
+    unsigned traits;
     struct identity identity; /* on a board; the checksum is of the first range */
     uint64_t anchor;          /* on a board, the address of tkp_anchor() */
     bool is_linux;
@@ -60,9 +61,9 @@ struct totals {
 
 struct sample {
     uint32_t weight;
-    bool punctual;
-    uint64_t late;    /* ticks after its first deadline; 0 if it was punctual */
-    unsigned context; /* an enum tkp_context, or TKP_CONTEXT_UNSEEN */
+    unsigned back_off;
+    uint64_t late;    /* ticks after its first deadline; 0 if it was on time */
+    unsigned context; /* an enum tkp_context, TKP_CONTEXT_UNSEEN or TKP_CONTEXT_FAULT */
     enum tkp_walk_end end;
     unsigned gap;
     uint64_t pc, lr;
@@ -103,6 +104,21 @@ static inline uint64_t ticks_to_ns(const struct header *header, uint64_t ticks)
 {
     const uint64_t hz = header->clock_hz;
     return ticks / hz * 1000000000 + ticks % hz * 1000000000 / hz;
+}
+
+static inline void sample_set_flags(struct sample *sample, unsigned flags)
+{
+    sample->end = flags & TKP_WALK_END_MASK;
+    sample->context = flags >> TKP_CONTEXT_SHIFT & TKP_CONTEXT_MASK;
+    sample->back_off = flags >> TKP_BACK_OFF_SHIFT;
+}
+
+/* When a sample was taken. */
+static inline uint64_t sample_ticks(const struct record *record)
+{
+    struct tkp_schedule schedule = record->position->schedule;
+    schedule.back_off = record->sample.back_off;
+    return tkp_deadline(schedule, record->position->slot) + record->sample.late;
 }
 
 /* The deadline that lies `periods` after the position, on the target's clock. */

@@ -2,6 +2,7 @@
 #include "entry.h"
 #include "launch.h"
 #include "profile/health.h"
+#include "serial.h"
 #include "tickprof/linux.h"
 #include "write/output.h"
 
@@ -16,10 +17,6 @@ static void see_record(const struct record *record, void *health)
 static bool record_program(const struct arguments *arguments, struct outcome *outcome,
                            GError **error)
 {
-    if (!arguments->output)
-        return FAIL_USAGE(error, "name the capture with -o");
-    if (!arguments->operands)
-        return FAIL_USAGE(error, "name the program to profile, after --");
     if (arguments->hz < 1 || arguments->hz > HZ_MAX)
         return FAIL_USAGE(error, "--hz must be from 1 to %d", HZ_MAX);
 
@@ -49,16 +46,24 @@ static bool record_program(const struct arguments *arguments, struct outcome *ou
 static int record(const struct arguments *arguments, GError **error)
 {
     struct outcome outcome = {0};
+    if (!arguments->output)
+        return !FAIL_USAGE(error, "name the capture with -o");
+    if (!arguments->operands == !arguments->serial)
+        return !FAIL_USAGE(error,
+                           "name either a program, after --, or a board's line, with --serial");
+    if (arguments->serial)
+        return !record_serial(arguments->serial, arguments->baud, arguments->output, error);
     record_program(arguments, &outcome, error);
     return outcome.status;
 }
 
 const struct command record_command = {
     .name = "record",
-    .operands = "-- PROGRAM [ARGUMENT...]",
-    .summary = "Profile a Linux program, and pass on its exit status",
-    .example = "-o capture.tkp -- ./server --port 8080",
-    .options = OPTION_OUTPUT | OPTION_HZ,
+    .operands = "[-- PROGRAM [ARGUMENT...]]",
+    .summary = "Record from a board, or profile a Linux program and pass on its exit status",
+    .example = "-o capture.tkp -- ./server --port 8080\n  tickprof record -o capture.tkp --serial "
+               "/dev/ttyUSB0",
+    .options = OPTION_OUTPUT | OPTION_HZ | OPTION_SERIAL | OPTION_BAUD,
     .takes_command_line = true,
     .run = record,
 };

@@ -41,6 +41,8 @@ static void add_markers(struct site_table *table)
         [MARKER_INTERRUPT] = "(interrupt)",
         [MARKER_PROFILER] = "(tickprof)",
         [MARKER_UNSEEN] = "(unseen: kernel or signal blocked)",
+        [MARKER_MASKED] = "(interrupts masked)",
+        [MARKER_FAULT] = "(fault)",
         [MARKER_DROPPED] = "(dropped)",
         [MARKER_LOST] = "(lost)",
     };

@@ -35,6 +35,8 @@ static void print_header(FILE *out, const struct header *header)
                                                       "sigprof_taken", "exec"};
     fprintf(out, "header version=%d recording=%08x segment=%" PRIu64 " clock_hz=%u",
             TKP_FORMAT_VERSION, header->recording, header->segment, header->clock_hz);
+    fputs(header->traits & TKP_TRAIT_NO_JITTER ? " no_jitter" : "", out);
+    fputs(header->traits & TKP_TRAIT_RECORDER ? " recorder" : "", out);
     for (int i = 0; header->is_linux && i < TKP_NOTE_COUNT; i++)
         fprintf(out, " %s=%" PRIu64, notes[i], header->notes[i]);
     if (!header->is_linux) {
@@ -74,11 +76,11 @@ static void print_address(FILE *out, const char *before, uint64_t address)
 
 static void print_sample(FILE *out, const struct record *record)
 {
-    static const char *const contexts[] = {"task", "interrupt", "profiler", "unseen"};
+    static const char *const contexts[] = {"task", "interrupt", "profiler", "unseen", "fault"};
     static const char *const ends[] = {"complete", "truncated", "broken"};
     const struct sample *const sample = &record->sample;
     const uint64_t late_ns = ticks_to_ns(record->header, sample->late);
-    print_position(out, "sample", record, record_time_ns(record, 0) + late_ns);
+    print_position(out, "sample", record, ticks_to_ns(record->header, sample_ticks(record)));
     fprintf(out, " weight=%u late_ns=%" PRIu64 " in=%s walk=%s gap=%u", sample->weight, late_ns,
             contexts[sample->context], ends[sample->end], sample->gap);
     print_address(out, " pc=", sample->pc);

@@ -62,6 +62,7 @@ static void finish(FILE *out, const struct profile *profile, void *state)
         {"dropped", json_integer((json_int_t)health_dropped(health))},
         {"lost", json_integer(periods(health, health->lost_ns))},
         {"late", json_integer(periods(health, health->late_ns))},
+        {"backed_off", json_integer(periods(health, health->backed_off_ns))},
         {"unseen", json_integer(periods(health, health->unseen_ns))},
         {"damaged_packets", json_integer((json_int_t)health->capture.damaged_packets)},
         {"broken_stacks", json_integer(periods(health, health->broken_ns))},
