@@ -4,11 +4,11 @@
 BENCH := $(BUILD)/bench
 BENCH_ARENA := 13312
 BENCH_CPPFLAGS = $(HOST_CPPFLAGS) -Itests -DTEST_BUILD='"$(BUILD)"' -DCROSS='"$(CROSS)"' \
-	-DBENCH_ARENA=$(BENCH_ARENA)
+	-DDEMO_OBJECTS='"$(DEMO_OBJECTS)"' -DBENCH_ARENA=$(BENCH_ARENA)
 
 BENCH_FIRMWARE := binary text unprofiled dense sample
 TIMED_DEMO := SRC="$(DEMO_OBJECTS) bench/timed_main.c" APP_LIBS=-Wl,--wrap=main ARENA=$(BENCH_ARENA)
-bench_binary := $(TIMED_DEMO) LINK=binary
+bench_binary := $(TIMED_DEMO) LINK=binary APP_CFLAGS=-Wl,-Map=$(BENCH)/binary.map
 bench_text := $(TIMED_DEMO)
 bench_unprofiled := $(TIMED_DEMO) APP_CFLAGS=-DUNPROFILED
 bench_dense := $(TIMED_DEMO) HZ=100000
@@ -34,7 +34,7 @@ $(BENCH)/bench: bench/bench.c $(COMMANDS) bench/bench.mk
 
 bench:
 	@toolchain/packages host target demo bench
-	@$(CONTINUE) run-bench
+	+@$(CONTINUE) run-bench
 
 run-bench: $(TICKPROF) $(PRELOAD) $(BENCH_FIRMWARE:%=$(BENCH)/%/capture.tkp) \
 		$(addprefix $(BENCH)/,bench duktape handler_tickprof handler_gperftools)

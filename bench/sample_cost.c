@@ -39,7 +39,7 @@ __attribute__((noinline)) static uint64_t descend(int frames)
 
 int main(void)
 {
-    __asm__ volatile("msr daifset, #2");
+    __asm__ volatile("msr daifset, #3");
     WRITE_SYSREG(pmevtyper0_el0, INST_RETIRED);
     WRITE_SYSREG(pmcntenset_el0, 1);
     WRITE_SYSREG(pmcr_el0, 1);

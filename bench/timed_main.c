@@ -12,7 +12,7 @@ int __wrap_main(void);
 int __wrap_main(void)
 {
 #ifdef UNPROFILED
-    __asm__ volatile("msr daifset, #2");
+    __asm__ volatile("msr daifset, #3");
     tkp_stop();
 #endif
     struct timespec start, end;

@@ -2,15 +2,18 @@
 .PHONY: lint run-lint
 
 C_FILES := $(shell find include core arch board host examples tests bench -name '*.[ch]')
-SCRIPTS := .ci/run qemu/run tests/run $(filter-out %.mk,$(wildcard toolchain/*))
+SCRIPTS := .ci/run qemu/run $(wildcard qemu/*.sh) tests/run $(filter-out %.mk,$(wildcard toolchain/*))
 
 # Each source is checked for the CPU that it runs on, and with its own settings.
 ARM64_C := $(filter core/% arch/aarch64/% arch/linux/aarch64/% board/% examples/%,$(C_FILES)) \
 	$(wildcard tests/programs/*.c) tests/exact/stepper.c tests/exact/workload.c \
 	bench/sample_cost.c bench/timed_main.c
-LINT_ARM64 = -Iinclude -Iboard -Iboard/$(BOARD) -Iarch/aarch64 -isystem $(DUKTAPE) -DBOARD_HZ=1000 \
-	-DBOARD_BAUD=115200 -DBOARD_ARENA=65536 -DBOARD_BINARY=0 -DBOARD_NAME='""' -D_GNU_SOURCE=1
+LINT_ARM64 = -Iinclude -Iboard -Iboard/$(lint_board) -Iarch/aarch64 -isystem $(DUKTAPE) -DBOARD_HZ=1000 \
+	-DBOARD_BAUD=115200 -DBOARD_ARENA=65536 -DBOARD_BINARY=0 -DBOARD_NAME='""' -DBOARD_PACED=0 -DBOARD_FIQ=1 -DBOARD_RECORDER=1 -D_GNU_SOURCE=1
 
+# A board's own files, and the drivers that only it has, get its wiring.
+lint_board = $(or $(firstword $(foreach board,raspi3 raspi4 zcu102,$(if $(findstring $(board),$<),$(board)))), \
+	$(if $(filter %/raspi.c %/bcm2836_intc.c,$<),raspi3),$(BOARD))
 lint_arm64 = $(filter $<,$(ARM64_C))
 lint_linux = $(filter arch/linux/% %/stepper_x86.c,$<)
 lint_gcc = $(if $(lint_arm64),$(CROSS)gcc,gcc)
@@ -27,7 +30,7 @@ $(BUILD)/obj/lint/%.o: % .clang-tidy | $(MUSL)
 
 lint:
 	@toolchain/packages host target demo lint
-	@$(CONTINUE) run-lint
+	+@$(CONTINUE) run-lint
 
 run-lint: $(call objects,lint,$(filter %.c,$(C_FILES)))
 	@clang-format --dry-run --Werror $(C_FILES)

@@ -4,7 +4,7 @@
 
 TESTS := $(BUILD)/tests
 TEST_CPPFLAGS = $(HOST_CPPFLAGS) -Itests -Icore -Iboard -DTEST_BUILD='"$(TESTS)"' -DDEMO='"$(DEMO)"' \
-	-DRUNTIME='"$(RUNTIME)"' -DHOST_CPU='"$(HOST_CPU)"'
+	-DRUNTIME='"$(RUNTIME)"' -DDEMO_OBJECTS='"$(DEMO_OBJECTS)"' -DFREESTANDING='"$(FREESTANDING)"' -DHOST_CPU='"$(HOST_CPU)"'
 SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
 sanitized = $(call objects,sanitized,$(1))
 programs = $(patsubst tests/%.c,$(TESTS)/$(1)%,$(wildcard $(2)))
@@ -25,16 +25,18 @@ NATIVE_TESTS := $(call programs,,tests/core/*_test.c tests/board/*_test.c tests/
 $(TESTS)/bin/tickprof: $(call sanitized,$(HOST_SOURCES))
 	$(LINK_TEST)
 
-$(TESTS)/core/%: $(call sanitized,tests/core/%.c $(FAKE_TARGET))
+$(call programs,,tests/core/*_test.c): $(TESTS)/core/%: $(call sanitized,tests/core/%.c $(FAKE_TARGET))
 	$(LINK_TEST)
 
 $(TESTS)/board/link_test: $(call sanitized,tests/board/link_test.c board/link.c)
 	$(LINK_TEST)
 
-$(TESTS)/host/%: $(call sanitized,tests/host/%.c $(FAKE_TARGET) $(HOST_LIBRARY) $(COMMANDS))
+$(call programs,,tests/host/*_test.c): $(TESTS)/host/%: \
+		$(call sanitized,tests/host/%.c $(FAKE_TARGET) $(HOST_LIBRARY) $(COMMANDS))
 	$(LINK_TEST)
 
-$(TESTS)/%_test: $(call sanitized,tests/%_test.c $(HOST_LIBRARY) $(COMMANDS))
+$(call programs,,tests/e2e/*_test.c tests/exact/*_test.c tests/viewers/*_test.c): $(TESTS)/%: \
+		$(call sanitized,tests/%.c $(HOST_LIBRARY) $(COMMANDS))
 	$(LINK_TEST)
 
 # ---- The core's tests again, as static musl programs for qemu-aarch64
@@ -56,7 +58,7 @@ $(BUILD)/obj/musl/%.o: % | $(CMOCKA) $(MUSL)
 
 # They link the very library that firmware gets; the fake port keeps the real one out.
 $(TESTS)/musl/core/%: $(call objects,musl,tests/core/%.c tests/support/fake_target.c cmocka) $(RUNTIME)
-	$(call SAY,LD) $(CROSS)gcc $(MUSL_LDFLAGS) $(MUSL_LIB)/crt1.o $^ $(MUSL_LIBS) -o $@
+	$(call SAY,LD) $(CROSS)gcc -static $(MUSL_LDFLAGS) $(MUSL_LIB)/crt1.o $^ $(MUSL_LIBS) -o $@
 
 # ---- Single-stepped runs, for the test of exact stacks. A build is named COMPILER-FLAG...
 
@@ -72,7 +74,7 @@ $(TESTS)/exact/%/duktape.o: $(DUKTAPE)/duktape.c | $(MUSL)
 
 $(TESTS)/exact/%/firmware.elf: tests/exact/workload.c $(TESTS)/exact/%/duktape.o $(STEPPER) $(FIRMWARE_PARTS)
 	$(call SAY,LD) $(MAKE) link-firmware SRC="$(filter-out $(FIRMWARE_PARTS),$^)" OUT=$(@D) \
-		APP_CC=$(exact_cc) APP_CFLAGS="$(exact_flags)"
+		APP_CC=$(exact_cc) APP_CFLAGS="$(exact_flags)" APP_LIBS=-Wl,--wrap=tkp_port_now,--wrap=tkp_port_timer_set
 
 $(TESTS)/exact/%/truth.bin: $(TESTS)/exact/%/firmware.elf
 	$(call SAY,STEP) cd $(@D) && timeout 120 "$(CURDIR)/qemu/run" firmware.elf >console.txt
@@ -103,7 +105,7 @@ test-programs: $(LINUX_LIBRARIES) $(TESTS)/bin/tickprof $(NATIVE_TESTS) $(MUSL_T
 
 test:
 	@toolchain/packages host target demo test
-	@$(CONTINUE) run-tests
+	+@$(CONTINUE) run-tests
 
 run-tests: test-programs $(EXACT_BUILDS:%=$(TESTS)/exact/%/truth.bin) $(DEMO)/capture.tkp
 	@tests/run $(TESTS)/counts $(NATIVE_TESTS) $(MUSL_TESTS)
@@ -117,7 +119,7 @@ $(TESTS)/viewers/%.mjs: tests/viewers/%.mjs
 
 test-viewers:
 	@toolchain/packages host target demo test viewers
-	@$(CONTINUE) run-viewer-tests
+	+@$(CONTINUE) run-viewer-tests
 
 run-viewer-tests: $(addprefix $(TESTS)/,viewers/viewers_test viewers/node_modules bin/tickprof) \
 		$(patsubst tests/%,$(TESTS)/%,$(wildcard tests/viewers/*.mjs)) $(DEMO)/capture.tkp

@@ -1,10 +1,10 @@
 /* The link on a UART that fills up, which QEMU's never does. */
 #include <string.h>
 
-#include "drivers/uart.h"
 #include "link.h"
 #include "support/test.h"
 #include "tickprof/tickprof.h"
+#include "wire.h"
 
 #define PACKET "<0123456789012345678901234567890123456789>"
 
@@ -17,7 +17,7 @@ static struct {
     unsigned packets; /* that the runtime has ready */
 } fake;
 
-size_t uart_send(const uint8_t *bytes, size_t size)
+size_t wire_send(const uint8_t *bytes, size_t size)
 {
     const size_t count = size < fake.room ? size : fake.room;
     memcpy(fake.wire + fake.sent, bytes, count);
@@ -26,12 +26,12 @@ size_t uart_send(const uint8_t *bytes, size_t size)
     return count;
 }
 
-void uart_interrupt_on_room(bool wanted)
+void wire_interrupt_on_room(bool wanted)
 {
     fake.interrupt_wanted = wanted;
 }
 
-void uart_wait_until_sent(void)
+void wire_wait_until_sent(void)
 {
 }
 

@@ -171,14 +171,28 @@ TEST(a_call_with_no_sample_due_records_nothing)
     assert_int_equal(core()->dropped, 0);
 }
 
-TEST(a_full_arena_keeps_its_samples_and_counts_the_rest)
+TEST(a_filling_arena_backs_off_and_a_full_one_counts_the_rest)
 {
     fake.config.arena_size = TKP_ARENA_MIN(1) + 4096;
     fake_start();
+    const uint64_t first = core()->slot;
     fake_ticks(1000);
-    const size_t kept = core()->ring.head / (sizeof(struct tkp_record) + 2 * sizeof(tkp_address));
-    assert_true(kept >= 4096 / 48);
-    assert_int_equal(kept + core()->dropped, 1000);
+
+    uint64_t kept = 0;
+    uint32_t weight = 1;
+    for (uint32_t at = 0; at != core()->ring.head;) {
+        const struct tkp_record *const record = tkp_ring_record(tkp_the_arena, &core()->ring, at);
+        assert_in_range(record->weight, weight, at < core()->ring.size / 2 ? 1 : 2 * weight);
+        kept += weight = record->weight;
+        at = tkp_ring_next(&core()->ring, at, record->depth);
+    }
+    assert_in_range(weight, 32, 128);
+    assert_true(core()->dropped > 0);
+    assert_int_equal(kept + core()->dropped, core()->slot - first);
+
+    fake_flush();
+    fake_ticks(1);
+    assert_int_equal(sample(stack_of(1), 0)->weight, 1);
 }
 
 TEST(deadlines_that_a_stop_overtakes_are_counted_as_dropped)
@@ -202,7 +216,7 @@ int main(void)
         FAKE_TEST(each_period_has_one_deadline_and_no_phase_is_favoured),
         FAKE_TEST(a_late_sample_weighs_the_deadlines_that_fell_due),
         FAKE_TEST(a_call_with_no_sample_due_records_nothing),
-        FAKE_TEST(a_full_arena_keeps_its_samples_and_counts_the_rest),
+        FAKE_TEST(a_filling_arena_backs_off_and_a_full_one_counts_the_rest),
         FAKE_TEST(deadlines_that_a_stop_overtakes_are_counted_as_dropped),
     };
     return cmocka_run_group_tests_name("sample", tests, NULL, NULL);

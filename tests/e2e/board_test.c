@@ -36,6 +36,8 @@ TEST(a_crash_names_its_cause_and_still_sends_the_profile)
         assert_contains(console_of(&firmware), "about to crash\n");
         assert_contains(console_of(&firmware), crashes[i].cause);
         assert_near(number(function_in(report_of(firmware.files), "work"), "self"), 20, 2);
+        assert_contains(output_of("tickprof report %s", firmware.files),
+                        "The run ended with a fault in ");
     }
 }
 
@@ -74,16 +76,6 @@ TEST(the_samplers_own_share_is_the_time_that_it_adds)
     assert_near(number(report, "sampler_share"), added, added * 0.4);
 }
 
-TEST(the_flat_image_boots)
-{
-    const struct firmware firmware = run_firmware("libc.c", "");
-    const struct result result =
-        run("$(cat qemu/qemu-virt.command) -nic none -nographic -semihosting "
-            "-icount shift=0,sleep=off -kernel $(dirname %s)/firmware.bin",
-            firmware.elf);
-    assert_int_equal(result.status, 42);
-}
-
 TEST(bad_options_are_refused_and_leave_nothing)
 {
     const char *const out = scratch("refused");
@@ -113,14 +105,14 @@ TEST(qemu_run_refuses_what_it_cannot_boot)
 {
     assert_int_equal(run("qemu/run").status, 2);
     assert_contains(run("qemu/run --board none " DEMO "/firmware.elf").err, "qemu-virt");
-    assert_contains(run("qemu/run " DEMO "/firmware.bin").err, "not an AArch64 ELF");
+    assert_contains(run("qemu/run " DEMO "/Image").err, "not an AArch64 ELF");
 }
 
 TEST(the_runtime_needs_only_its_port_and_uses_no_floating_point)
 {
     const char *const object = scratch("core.o");
-    output_of("cp " RUNTIME
-              " %s.a && ar d %s.a port.c.o && aarch64-linux-gnu-ld -r --whole-archive %s.a -o %s",
+    output_of("cp " RUNTIME " %s.a && ar d %s.a port.c.o cache.c.o && aarch64-linux-gnu-ld -r "
+              "--whole-archive %s.a -o %s",
               object, object, object, object);
     assert_string_equal(output_of("aarch64-linux-gnu-nm -uj %s", object),
                         output_of("grep -o 'tkp_port_[a-z_]*(.*;' include/tickprof/port.h | "
@@ -140,7 +132,6 @@ int main(void)
         cmocka_unit_test(console_text_and_packets_share_the_uart_unharmed),
         cmocka_unit_test(the_rate_asked_for_is_delivered),
         cmocka_unit_test(the_samplers_own_share_is_the_time_that_it_adds),
-        cmocka_unit_test(the_flat_image_boots),
         cmocka_unit_test(bad_options_are_refused_and_leave_nothing),
         cmocka_unit_test(the_output_folder_may_have_any_name),
         cmocka_unit_test(qemu_run_refuses_what_it_cannot_boot),

@@ -41,9 +41,19 @@ TEST(work_with_the_samplers_own_period_gets_its_true_share)
     assert_near(share_of(report, "background", "total"), 90, 2);
 }
 
-TEST(masked_time_neither_vanishes_nor_lands_on_other_code)
+TEST(fiq_sees_inside_masked_code)
 {
     const json_t *const report = report_of(run_firmware("masked.c", "").files);
+    assert_near(share_of(report, "critical", "self"), 30, 2);
+    assert_near(share_of(report, "open_work", "total"), 70, 2);
+    assert_int_equal(number(report, "late"), 0);
+}
+
+TEST(without_fiq_masked_time_shows_where_it_ended)
+{
+    const struct firmware firmware = run_firmware("masked.c", "FIQ=no");
+    const json_t *const report = report_of(firmware.files);
+    assert_near(share_of(report, "(interrupts masked)", "self"), 30, 2);
     assert_near(share_of(report, "critical", "total"), 30, 2);
     assert_near(share_of(report, "open_work", "total"), 70, 2);
     assert_near(100 * number(report, "late") / number(report, "samples"), 30, 2);
@@ -58,7 +68,8 @@ int main(void)
         cmocka_unit_test(recursion_keeps_every_frame_up_to_the_limit),
         cmocka_unit_test(a_wild_frame_pointer_keeps_the_leaf_and_counts_as_broken),
         cmocka_unit_test(work_with_the_samplers_own_period_gets_its_true_share),
-        cmocka_unit_test(masked_time_neither_vanishes_nor_lands_on_other_code),
+        cmocka_unit_test(fiq_sees_inside_masked_code),
+        cmocka_unit_test(without_fiq_masked_time_shows_where_it_ended),
     };
     return cmocka_run_group_tests_name("cases", tests, NULL, NULL);
 }

@@ -150,7 +150,7 @@ TEST(a_file_that_is_no_usable_elf_is_refused)
 {
     const char *const elf = scratch("bad.elf");
     const char *const makers[][2] = {
-        {"cp " DEMO "/firmware.bin", "not an ELF file"},
+        {"cp " DEMO "/Image", "not an ELF file"},
         {"aarch64-linux-gnu-objcopy -I binary -O elf32-little " CAPTURE, "for another CPU"},
         {"head -c 100000 " ELF " >", "cut short"},
         {"aarch64-linux-gnu-strip " ELF " -o", "no symbols"},

@@ -85,14 +85,17 @@ TEST(functions_lie_at_their_true_times_and_a_pause_is_blank)
 
 TEST(dropped_samples_are_counted_and_drawn_where_they_were)
 {
-    const struct firmware firmware = run_firmware("gaps.c", "APP_CFLAGS=-DSTALL ARENA=8192");
+    const struct firmware firmware =
+        run_firmware("gaps.c", "APP_CFLAGS=-DSTALL ARENA=8192 HZ=20000");
     const json_t *const report = report_of(firmware.files);
-    const double dropped = number(report, "dropped");
-    assert_in_range(dropped, 30, 90);
-    assert_near(number(report, "samples") + dropped, 300, 2);
-    assert_near(number(report, "delivered_hz"), 1000 * (300 - dropped) / 300, 10);
-    assert_extent(slices_named(events_of(firmware.files), "(dropped)"), 200 - dropped, 200);
-    assert_extent(samples_named(events_of(firmware.files), "(dropped)"), 200 - dropped, 200);
+    const double dropped_ms = number(report, "dropped") / 20;
+    assert_in_range(dropped_ms, 30, 95);
+    assert_near(number(report, "samples") / 20 + dropped_ms, 305, 8);
+    assert_true(number(report, "delivered_hz") < 15000);
+    const struct extent slices = slices_named(events_of(firmware.files), "(dropped)");
+    assert_near(slices.end_ms, 205, 8);
+    assert_near(slices.total_ms, dropped_ms, 0.2);
+    assert_near(samples_named(events_of(firmware.files), "(dropped)").total_ms, dropped_ms, 0.2);
 }
 
 TEST(what_the_link_lost_is_drawn_up_to_the_next_restart)

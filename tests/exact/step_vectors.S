@@ -1,5 +1,4 @@
 /* The board's vectors once more, with every exception sent to the stepper. It gets x19 to x28 too. */
-#define vectors step_vectors
 #define handle_synchronous with_all_registers
 #define handle_irq with_all_registers
 #define handle_fiq with_all_registers

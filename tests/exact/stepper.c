@@ -1,11 +1,12 @@
 /* Single-steps workload() with the CPU's own software step. At each instruction it takes a real
  * sample, into stepped.tkp, and notes the true stack, from the calls and returns, in truth.bin.
  *
- * It is also the port: its clock moves only when it says so, one period an instruction. */
+ * It wraps the port, so that the clock moves only when it says so, one period an instruction. */
 #include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "cpu.h"
 #include "exception.h"
 #include "layout.h"
 #include "sysreg.h"
@@ -24,7 +25,9 @@
 
 int workload(void);
 void on_exception(struct exception_frame *frame, uint64_t *from_x19);
-extern const char step_vectors[];
+extern const char vectors_el1[];
+__typeof__(tkp_port_now) __real_tkp_port_now, __wrap_tkp_port_now;
+__typeof__(tkp_port_timer_set) __real_tkp_port_timer_set, __wrap_tkp_port_timer_set;
 
 static uint64_t now, next_deadline;
 static uint64_t board_vectors;
@@ -35,38 +38,16 @@ static uint32_t last_instruction;
 static struct truth batch[BATCH];
 static size_t batched;
 
-uint64_t tkp_port_now(void)
+uint64_t __wrap_tkp_port_now(void)
 {
-    return now;
+    return now ? now : __real_tkp_port_now();
 }
 
-uint32_t tkp_port_clock_hz(void)
-{
-    return 1000000000;
-}
-
-uint32_t tkp_port_core(void)
-{
-    return 0;
-}
-
-uintptr_t tkp_port_mask(void)
-{
-    return 0;
-}
-
-void tkp_port_unmask(uintptr_t state)
-{
-    (void)state;
-}
-
-void tkp_port_timer_set(uint64_t deadline)
+void __wrap_tkp_port_timer_set(uint64_t deadline)
 {
     next_deadline = deadline;
-}
-
-void tkp_port_timer_stop(void)
-{
+    if (!now)
+        __real_tkp_port_timer_set(deadline);
 }
 
 static long semihost(long operation, uintptr_t a, uintptr_t b, uintptr_t c)
@@ -163,7 +144,7 @@ void on_exception(struct exception_frame *frame, uint64_t *from_x19)
     if (class != EC_SVC)
         abort();
     pass_system_call_on(frame);
-    set_vectors((uintptr_t)step_vectors);
+    set_vectors((uintptr_t)vectors_el1);
 }
 
 static long open_file(const char *name)
@@ -175,7 +156,7 @@ static void start_profiler(void)
 {
     static char arena[1 << 17];
     const struct tkp_range code = {__code_start, __code_end};
-    const struct tkp_range stack = {__stack_start, __stack_end};
+    const struct tkp_range stack = {(void *)STACK_START, (void *)STACK_END};
     const struct tkp_config config = {.arena = arena,
                                       .arena_size = sizeof arena,
                                       .code = &code,
@@ -189,14 +170,15 @@ static void start_profiler(void)
 
 int main(void)
 {
-    mask_irq();
+    mask_interrupts();
+    now = tkp_port_now();
     capture_file = open_file("stepped.tkp");
     truth_file = open_file("truth.bin");
     start_profiler();
     calls_enter(&calls, (uintptr_t)__builtin_return_address(0), UINT64_MAX);
 
     board_vectors = READ_SYSREG(vbar_el1);
-    set_vectors((uintptr_t)step_vectors);
+    set_vectors((uintptr_t)vectors_el1);
     WRITE_SYSREG(oslar_el1, 0);
     WRITE_SYSREG(mdscr_el1, MDSCR_SS_KDE);
     ISB();

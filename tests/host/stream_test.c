@@ -60,12 +60,13 @@ static void take_sample(void)
     interrupted.context = fake_random(20) ? TKP_IN_TASK : TKP_IN_INTERRUPT;
 
     const uint32_t period = trial.periods[fake.core];
-    const uint64_t slot = fake.deadlines[fake.core] / period;
-    const uint32_t head = tkp_the_arena->cores[fake.core].ring.head;
+    const struct tkp_core *const core = &tkp_the_arena->cores[fake.core];
+    const uint64_t slot = core->slot;
+    const uint32_t head = core->ring.head;
     fake_tick(&interrupted, fake_random(fake_random(10) ? period / 64 + 1 : 4 * period));
     struct expected sample = {
         .time = fake.now,
-        .weight = fake.deadlines[fake.core] / period - slot,
+        .weight = core->slot - slot,
         .pc = as_decoded(interrupted.pc),
         .lr = as_decoded(interrupted.lr),
         .gap = trial.depth ? MIN(gap, TKP_GAP_FAR) : TKP_GAP_FAR,
@@ -75,7 +76,7 @@ static void take_sample(void)
     for (unsigned i = 0; i < sample.depth; i++)
         sample.frames[i] = as_decoded(trial.frames[trial.depth - sample.depth + i]);
     trial.due[fake.core] += sample.weight;
-    if (tkp_the_arena->cores[fake.core].ring.head != head)
+    if (core->ring.head != head)
         g_array_append_val(trial.expected[fake.core], sample);
 }
 
@@ -149,8 +150,8 @@ static bool is_same(const struct record *record, const struct expected *expected
 {
     const struct sample *const sample = &record->sample;
     const struct position *const at = record->position;
-    const uint64_t error = expected->time - (tkp_deadline(at->schedule, at->slot) + sample->late);
-    return error <= (sample->punctual ? at->schedule.period / 32 : 0) &&
+    const uint64_t error = expected->time - sample_ticks(record);
+    return error <= (sample->late ? 0 : at->schedule.period / 32) &&
            sample->weight == expected->weight && sample->pc == expected->pc &&
            sample->lr == expected->lr && sample->gap == expected->gap &&
            sample->context == expected->context && sample->depth == expected->depth &&

@@ -8,6 +8,17 @@
 struct fake fake;
 static uint64_t random_state;
 
+void tkp_port_timer_select(enum tkp_timer timer)
+{
+    (void)timer;
+}
+
+void tkp_port_clean(const volatile void *bytes, size_t size)
+{
+    const size_t at = (size_t)((const volatile uint8_t *)bytes - fake.arena);
+    memcpy(fake.memory + at, fake.arena + at, size);
+}
+
 uint64_t tkp_port_now(void)
 {
     return fake.now;
@@ -47,6 +58,7 @@ int fake_reset(void **state)
 {
     (void)state;
     tkp_the_arena = NULL;
+    tkp_the_recorder = NULL;
     memset(&fake, 0, offsetof(struct fake, wire));
     memset(fake.arena, 0xa5, sizeof fake.arena);
     memset(fake.deadlines, 0xff, sizeof fake.deadlines);

@@ -29,6 +29,8 @@ extern struct fake {
     uint8_t wire[4 << 20];
     uintptr_t stack[1024];
     _Alignas(8) uint8_t arena[1 << 20];
+    _Alignas(
+        8) uint8_t memory[1 << 20]; /* as much of the arena as has been cleaned from the cache */
 } fake;
 
 /* Puts the runtime and the port back as they are at power-on. It is also a CMocka set-up. */

@@ -2,16 +2,28 @@
 
 #include <stdlib.h>
 
-struct firmware run_firmware(const char *source, const char *options)
+struct firmware build_firmware(const char *source, const char *options)
 {
     static unsigned builds;
     const char *const folder = scratch(text("firmware%u", ++builds));
-    output_of("make firmware SRC=tests/programs/%s OUT=%s %s", source, folder, options);
+    output_of("make firmware SRC='%s' OUT=%s %s",
+              source ? text("tests/programs/%s", source) : DEMO_OBJECTS, folder, options);
 
     struct firmware firmware = {.elf = text("%s/firmware.elf", folder),
                                 .capture = text("%s/capture.tkp", folder)};
     firmware.files = text("%s --elf %s", firmware.capture, firmware.elf);
-    firmware.status = run("qemu/run %s > %s", firmware.elf, firmware.capture).status;
+    return firmware;
+}
+
+void boot_firmware(struct firmware *firmware, const char *options)
+{
+    firmware->status = run("qemu/run %s %s > %s", options, firmware->elf, firmware->capture).status;
+}
+
+struct firmware run_firmware(const char *source, const char *options)
+{
+    struct firmware firmware = build_firmware(source, options);
+    boot_firmware(&firmware, "");
     return firmware;
 }
 

@@ -11,7 +11,14 @@ struct firmware {
     int status;
 };
 
-/* `source` is in tests/programs/, and `options` are more words for `make firmware`. */
+/* `source` is in tests/programs/, or NULL for the demo. `options` are more words for `make
+ * firmware`. */
+struct firmware build_firmware(const char *source, const char *options);
+
+/* `options` are for qemu/run. */
+void boot_firmware(struct firmware *firmware, const char *options);
+
+/* Both. */
 struct firmware run_firmware(const char *source, const char *options);
 
 /* What the program itself printed, in a text capture. */

@@ -45,9 +45,10 @@ TEST(a_pause_is_a_gap_on_the_timeline)
 
 TEST(dropped_samples_are_drawn)
 {
-    const char *const files = run_firmware("gaps.c", "APP_CFLAGS=-DSTALL ARENA=8192").files;
+    const char *const files =
+        run_firmware("gaps.c", "APP_CFLAGS=-DSTALL ARENA=8192 HZ=20000").files;
     assert_near(self_ms(sampled_track(open_in(*state, files)), "(dropped)"),
-                number(report_of(files), "dropped"), 2);
+                number(report_of(files), "dropped") / 20, 2);
 }
 
 TEST(a_function_named_like_an_event_of_chrome_does_no_harm)

@@ -1,0 +1,157 @@
+/* The flight recorder, through its three ways out: a flush, a dump, and recovery after a reset. The
+ * last two see only what was cleaned from the cache. */
+#include "arena.h"
+#include "read/capture.h"
+#include "support/command.h"
+#include "support/fake_target.h"
+
+#define ARENA_SIZE 16384
+
+static struct {
+    unsigned count;
+    uint64_t last_pc;
+    bool in_order;
+} seen;
+
+/* Sample n has pc n, so any that is stale, torn or out of place shows. */
+static void take(unsigned first, unsigned count)
+{
+    uintptr_t frames[TKP_MAX_DEPTH];
+    for (unsigned n = first; n < first + count; n++) {
+        for (size_t i = 0; i < COUNT(frames); i++)
+            frames[i] = FAKE_CODE + 4 * (uintptr_t)n;
+        const struct tkp_interrupted interrupted =
+            fake_stack(frames[0], frames, 1 + fake_random(TKP_MAX_DEPTH));
+        fake_tick(&interrupted, 0);
+    }
+}
+
+static void see(const struct record *record, void *unused)
+{
+    (void)unused;
+    if (record->kind != RECORD_SAMPLE)
+        return;
+    seen.in_order &= seen.count++ == 0 || record->sample.pc == seen.last_pc + 4;
+    seen.last_pc = record->sample.pc;
+    for (unsigned i = 0; i < record->sample.depth; i++)
+        seen.in_order &= record->sample.frames[i] == record->sample.pc;
+}
+
+static bool read_back(const void *bytes, size_t size)
+{
+    g_file_set_contents(scratch("input"), bytes, (gssize)size, NULL);
+    seen.count = 0;
+    seen.in_order = true;
+    return capture_read(scratch("input"), see, NULL, &(struct capture_summary){0}, NULL);
+}
+
+static void assert_newest(const void *bytes, size_t size, unsigned last)
+{
+    assert_true(read_back(bytes, size));
+    assert_true(seen.in_order);
+    assert_int_equal(seen.last_pc, FAKE_CODE + 4 * last);
+    assert_in_range(seen.count, 30, 200);
+}
+
+static void start(void)
+{
+    fake_reset(NULL);
+    memset(fake.memory, 0x5a, ARENA_SIZE);
+    fake.config.arena_size = ARENA_SIZE;
+    assert_int_equal(tkp_init_recorder(&fake.config), TKP_OK);
+    assert_int_equal(tkp_start(FAKE_INTERVAL_NS), TKP_OK);
+}
+
+static void append(const void *bytes, size_t size, void *unused)
+{
+    (void)unused;
+    memcpy(fake.wire + fake.sent, bytes, size);
+    fake.sent += size;
+}
+
+static enum tkp_status recover(void)
+{
+    tkp_the_arena = NULL;
+    tkp_the_recorder = NULL;
+    fake.sent = 0;
+    return tkp_recover(fake.memory, ARENA_SIZE, append, NULL);
+}
+
+TEST(a_flush_sends_the_newest_samples_and_the_drain_none)
+{
+    start();
+    take(0, 1000);
+    assert_int_equal(fake_drain(TKP_DRAIN_BEST), 0);
+    fake_flush();
+    assert_newest(fake.wire, fake.sent, 999);
+}
+
+TEST(memory_holds_the_newest_samples_after_each_one)
+{
+    start();
+    take(0, 200);
+    for (unsigned n = 200; n < 400; n++) {
+        take(n, 1);
+        assert_newest(fake.memory, ARENA_SIZE, n);
+    }
+}
+
+/* The record's bytes have reached memory, in part or whole, and the ring's indices have not. */
+TEST(a_dump_in_the_middle_of_a_write_has_all_before_it)
+{
+    static uint8_t torn[ARENA_SIZE];
+    start();
+    take(0, 200);
+    for (unsigned n = 200; n < 300; n++) {
+        const struct tkp_ring *const ring = &tkp_the_arena->cores[0].ring;
+        const size_t at = ring->start + ring->head;
+        memcpy(torn, fake.memory, ARENA_SIZE);
+        take(n, 1);
+        memcpy(torn + at, fake.arena + at, fake_random(TKP_RECORD_MAX + 1));
+        assert_newest(torn, ARENA_SIZE, n - 1);
+    }
+}
+
+TEST(a_reset_keeps_the_samples_for_one_recovery)
+{
+    start();
+    take(0, 1000);
+    assert_int_equal(recover(), TKP_OK);
+    assert_newest(fake.wire, fake.sent, 999);
+    assert_int_equal(recover(), TKP_ERROR_NOT_INITIALIZED);
+}
+
+TEST(decayed_memory_is_read_without_a_fault)
+{
+    unsigned recovered = 0;
+    for (uint64_t seed = 1; seed <= 300; seed++) {
+        start();
+        fake_seed(seed);
+        take(0, 100);
+        for (int i = 0; i < 3; i++)
+            fake.memory[fake_random(i ? ARENA_SIZE : 128)] ^= (uint8_t)(1U << fake_random(8));
+        read_back(fake.memory, ARENA_SIZE);
+        recovered += recover() == TKP_OK;
+    }
+    assert_in_range(recovered, 150, 299);
+}
+
+TEST(a_dump_that_ends_inside_the_arena_is_refused)
+{
+    start();
+    take(0, 100);
+    assert_false(read_back(fake.memory, ARENA_SIZE - 1));
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_flush_sends_the_newest_samples_and_the_drain_none),
+        cmocka_unit_test(memory_holds_the_newest_samples_after_each_one),
+        cmocka_unit_test(a_dump_in_the_middle_of_a_write_has_all_before_it),
+        cmocka_unit_test(a_reset_keeps_the_samples_for_one_recovery),
+        cmocka_unit_test(decayed_memory_is_read_without_a_fault),
+        cmocka_unit_test(a_dump_that_ends_inside_the_arena_is_refused),
+    };
+    return cmocka_run_group_tests_name("recorder", tests, NULL, NULL);
+}
