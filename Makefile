@@ -11,7 +11,7 @@ include toolchain/flags.mk
 MAKEFLAGS += --no-builtin-rules --no-print-directory
 .DELETE_ON_ERROR:
 .SECONDARY:
-.PHONY: all setup clean demo run-demo firmware link-firmware
+.PHONY: all setup clean demo run-demo firmware firmware-parts link-firmware
 
 # A goal that installs packages goes on in a second make, which can then find them.
 CONTINUE = $(MAKE) $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
@@ -106,6 +106,7 @@ BOARD_RUNTIME := $(RUNTIME)
 BOARD_LDFLAGS := -T $(BOARD_SCRIPT) -static-pie -Wl,-z,notext,--no-warn-rwx-segments
 BOARD_IMAGE := Image
 BOARD_HZ_MAX := 100000
+BOARD_BAUD_MAX := 100000000
 include board/$(BOARD)/board.mk
 FIRMWARE_PARTS := $(BOARD_OBJECT) $(filter $(BOARD_SCRIPT),$(BOARD_LDFLAGS)) $(BOARD_RUNTIME)
 
@@ -138,12 +139,17 @@ SETTINGS = -DBOARD_NAME='"$(BOARD)"' -DBOARD_HZ=$(HZ) -DBOARD_BAUD=$(BAUD) -DBOA
 	-DBOARD_PACED=$(call flag,command,$(origin BAUD)) -DBOARD_BINARY=$(call flag,binary,$(LINK)) \
 	-DBOARD_FIQ=$(call flag,yes,$(FIQ)) -DBOARD_HOSTED=$(if $(BOARD_IMAGE),0,1) \
 	-DBOARD_RECORDER=$(if $(BOARD_IMAGE),$(call flag,yes,$(RECORDER)),0)
-export SRC OUT HZ LINK BAUD ARENA FIQ RECORDER BOARD_HZ_MAX
+export SRC OUT HZ LINK BAUD ARENA FIQ RECORDER BOARD_HZ_MAX BOARD_BAUD_MAX
 
 firmware:
 	@toolchain/check-options
 	@toolchain/packages target
-	+@$(CONTINUE) link-firmware
+	+@mkdir -p $(BUILD) && flock $(BUILD)/lock $(CONTINUE) firmware-parts
+	+@$(MAKE) link-firmware
+
+# Firmware can be built by several makes at once, so they take turns at what they share.
+firmware-parts: $(FIRMWARE_PARTS)
+	@:
 
 # Always built anew, since the options are part of it, and moved into place only when whole.
 link-firmware: $(FIRMWARE_PARTS)
@@ -181,9 +187,10 @@ $(DEMO)/trace.json: $(DEMO)/capture.tkp $(TICKPROF)
 
 demo:
 	@toolchain/packages host target demo
+	@rm -rf $(DEMO)
 	+@$(CONTINUE) run-demo
 
-run-demo: $(DEMO)/trace.json
+run-demo: $(addprefix $(DEMO)/,trace.json capture.tkp firmware.elf) $(TICKPROF)
 	@$(TICKPROF) report $(DEMO)/capture.tkp --elf $(DEMO)/firmware.elf
 	@printf '\nOpen %s in the Performance panel of Chrome DevTools, or in Perfetto.\n' $<
 

@@ -23,12 +23,11 @@ void uart_init(uint32_t baud)
 {
     /* The divisor is clock / (16 * baud), with six bits of fraction. */
     const uint32_t divisor = (uint32_t)(((uint64_t)UART_CLOCK_HZ * 4 + baud / 2) / baud);
-    const uint32_t fastest = 1 << 6;
     if (UARTCR & UARTCR_UARTEN)
         uart_wait_until_sent(); /* the boot loader's last words */
     UARTCR = 0;
     UARTIMSC = 0;
-    UARTIBRD = (divisor < fastest ? fastest : divisor) >> 6;
+    UARTIBRD = divisor >> 6;
     UARTFBRD = divisor & 63;
     UARTLCR_H = UARTLCR_H_WLEN_8 | UARTLCR_H_FEN; /* this write latches the divisor */
     UARTCR = UARTCR_UARTEN | UARTCR_TXE | UARTCR_RXE;

@@ -3,7 +3,8 @@
 #include "firmware.h"
 #include "profile.h"
 
-#define REG(type, address) (*(volatile type *)(uintptr_t)(address))
+#define REG8(address) (*(volatile uint8_t *)(uintptr_t)(address))
+#define REG32(address) (*(volatile uint32_t *)(uintptr_t)(address))
 #define UART 0x09000000
 #define GICD 0x08000000
 #define GICC 0x08010000
@@ -18,16 +19,16 @@ void uart_write(const void *bytes, size_t size, void *unused)
 {
     (void)unused;
     for (size_t i = 0; i < size; i++) {
-        while (REG(uint32_t, UART + 0x18) & 0x20) {
+        while (REG32(UART + 0x18) & 0x20) {
         }
-        REG(uint32_t, UART) = ((const uint8_t *)bytes)[i];
+        REG32(UART) = ((const uint8_t *)bytes)[i];
     }
 }
 
 void enable_interrupt(uint32_t intid, uint8_t priority)
 {
-    REG(uint8_t, GICD + 0x400 + intid) = priority;
-    REG(uint32_t, GICD + 0x100) = 1U << intid;
+    REG8(GICD + 0x400 + intid) = priority;
+    REG32(GICD + 0x100) = 1U << intid;
 }
 
 KEEP static void spin(uint32_t turns)
@@ -56,7 +57,7 @@ static void set_tick(void)
 
 void handle_irq(const struct frame *frame)
 {
-    const uint32_t intid = REG(uint32_t, GICC + 0x0c);
+    const uint32_t intid = REG32(GICC + 0x0c);
     profile_interrupt(intid, frame, nesting > 0);
     if (intid == TICK_INTID) {
         set_tick();
@@ -66,14 +67,14 @@ void handle_irq(const struct frame *frame)
         __asm__ volatile("msr daifset, #2" : : : "memory");
         nesting--;
     }
-    REG(uint32_t, GICC + 0x10) = intid;
+    REG32(GICC + 0x10) = intid;
 }
 
 int main(void)
 {
-    REG(uint32_t, GICD) = 1;
-    REG(uint32_t, GICC + 0x04) = 0xff;
-    REG(uint32_t, GICC) = 1;
+    REG32(GICD) = 1;
+    REG32(GICC + 0x04) = 0xff;
+    REG32(GICC) = 1;
     enable_interrupt(TICK_INTID, 0x80);
     set_tick();
     __asm__ volatile("msr daifclr, #2");

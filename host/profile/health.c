@@ -26,6 +26,11 @@ uint64_t health_dropped(const struct health *health)
     return health_periods(health, health->dropped_ns) + health->unsampled;
 }
 
+uint64_t health_overwritten_ns(const struct health *health)
+{
+    return health->traits & TKP_TRAIT_RECORDER ? MIN(health->missed_ns, health->lost_ns) : 0;
+}
+
 /* The interval was rounded to nanoseconds. If a whole rate gives it, that is what was asked. */
 double health_asked_hz(const struct health *health)
 {
@@ -60,8 +65,7 @@ static void add_losses(const struct health *health, GPtrArray *concerns)
     if (health->traits & TKP_TRAIT_RECORDER)
         ADD(concerns, "This is from a flight recorder, which keeps only the newest samples. A "
                       "larger arena keeps more.");
-    const uint64_t overwritten_ns = health->traits & TKP_TRAIT_RECORDER ? health->missed_ns : 0;
-    if (health->capture.damaged_packets || health->lost_ns > overwritten_ns)
+    if (health->capture.damaged_packets || health->lost_ns > health_overwritten_ns(health))
         ADD(concerns,
             "%" PRIu64 " packets are damaged or missing, and %" PRIu64 " samples are known to be "
             "lost. %s",

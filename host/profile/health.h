@@ -50,6 +50,10 @@ void health_see_header(struct health *health, const struct header *header);
 uint64_t health_periods(const struct health *health, uint64_t ns);
 
 uint64_t health_dropped(const struct health *health);
+
+/* The part of lost_ns that a flight recorder overwrote, as it is meant to. */
+uint64_t health_overwritten_ns(const struct health *health);
+
 double health_asked_hz(const struct health *health);
 double health_delivered_hz(const struct health *health);
 

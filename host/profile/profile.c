@@ -115,6 +115,11 @@ static void add_record(const struct record *record, void *user)
 
 static bool explain_no_samples(const struct health *health, const char *name, GError **error)
 {
+    if (health->capture.is_ram_dump && !(health->traits & TKP_TRAIT_RECORDER))
+        return FAIL(error,
+                    "the arena in %s has no samples: the drain had taken them. To keep the newest, "
+                    "build with RECORDER=yes, or call tkp_init_recorder().",
+                    name);
     if (health->capture.damaged_packets)
         return FAIL(error,
                     "%s has no samples that can be read: %" PRIu64 " packets are damaged. %s", name,

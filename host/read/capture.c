@@ -129,7 +129,8 @@ static bool read_packets(struct reader *reader, const char *name, GError **error
                 arena_read(&reader->framer, reader->visit, reader->user, &damaged, name, error);
             if (result == ARENA_IS_NONE)
                 continue;
-            reader->summary = (struct capture_summary){.damaged_packets = damaged};
+            reader->summary =
+                (struct capture_summary){.damaged_packets = damaged, .is_ram_dump = true};
             return result == ARENA_WAS_READ;
         }
         if (packet.version != TKP_FORMAT_VERSION)

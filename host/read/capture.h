@@ -15,6 +15,7 @@ struct capture_summary {
     uint64_t packets;
     uint64_t packet_bytes;
     uint64_t damaged_packets;
+    bool is_ram_dump;
     bool looks_mangled; /* it has damaged binary packets, as after a terminal */
 };
 

@@ -224,10 +224,14 @@ TEST(a_failure_harms_no_file_that_was_there)
     assert_int_equal(run("tickprof report " DEMO_FILES " > /dev/full").status, 1);
 }
 
-TEST(a_capture_of_format_version_1_is_still_read)
+/* Their programs are gone, so only what they themselves hold is compared. */
+TEST(files_of_format_version_1_are_still_read)
 {
-    assert_string_equal(output_of("tickprof dump tests/samples/version1.tkp"),
-                        output_of("cat tests/samples/version1.dump"));
+    const char *const kinds[] = {"board", "linux", "ram"};
+    for (size_t i = 0; i < COUNT(kinds); i++)
+        assert_string_equal(
+            output_of("tickprof dump tests/samples/version1-%s.tkp | grep -v '^ '", kinds[i]),
+            output_of("cat tests/samples/version1-%s.dump", kinds[i]));
 }
 
 int main(void)
@@ -249,7 +253,7 @@ int main(void)
         cmocka_unit_test(a_capture_with_no_samples_is_refused),
         cmocka_unit_test(wrong_usage_has_status_2),
         cmocka_unit_test(a_failure_harms_no_file_that_was_there),
-        cmocka_unit_test(a_capture_of_format_version_1_is_still_read),
+        cmocka_unit_test(files_of_format_version_1_are_still_read),
     };
     return cmocka_run_group_tests_name("command", tests, NULL, NULL);
 }

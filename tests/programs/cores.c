@@ -3,27 +3,46 @@
 #include <stdint.h>
 #include <stdio.h>
 
-static inline __attribute__((always_inline)) void work(void)
+static inline __attribute__((always_inline)) uint64_t ticks(void)
 {
-    for (uint64_t now = 0; now < 25000000;) {
-        for (volatile int i = 0; i < 2000; i++) {
-        }
-        __asm__ volatile("yield; mrs %0, cntvct_el0" : "=r"(now));
-    }
+    uint64_t now;
+    __asm__ volatile("yield; mrs %0, cntvct_el0" : "=r"(now));
+    return now;
 }
 
-#define THREAD(name)                                                                               \
-    __attribute__((noinline)) static void *name(void *result)                                      \
-    {                                                                                              \
-        work();                                                                                    \
-        puts(#name);                                                                               \
-        return result;                                                                             \
-    }
+static inline __attribute__((always_inline)) void work(const char *name)
+{
+    while (ticks() < 25000000)
+        for (volatile int i = 0; i < 2000; i++) {
+        }
+    puts(name);
+}
 
-THREAD(north)
-THREAD(east)
-THREAD(south)
-THREAD(west)
+#define KEEP __attribute__((noinline))
+
+KEEP static void *north(void *result)
+{
+    work("north");
+    return result;
+}
+
+KEEP static void *east(void *result)
+{
+    work("east");
+    return result;
+}
+
+KEEP static void *south(void *result)
+{
+    work("south");
+    return result;
+}
+
+KEEP static void *west(void *result)
+{
+    work("west");
+    return result;
+}
 
 int main(void)
 {
