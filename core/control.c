@@ -32,9 +32,10 @@ static enum tkp_status apply(enum command command, uint32_t interval_ns)
 
     const uint64_t slot = core->slot;
     tkp_core_aim(core, tkp_port_now());
-    /* Deadlines that passed with the interrupt masked, or not wired up, get no sample now. */
-    if (state == TKP_CORE_RUNNING)
-        tkp_core_drop(core, core->slot - slot);
+    /* Deadlines that passed with the interrupt masked, or not wired up, get no sample now. The
+     * firmware's own tick comes at any time in its slot, so it has not missed the present one. */
+    if (state == TKP_CORE_RUNNING && core->slot != slot)
+        tkp_core_drop(core, core->slot - slot - !core->schedule.spread);
     if (commands[command].next_state == TKP_CORE_RUNNING) {
         tkp_port_timer_set(core->deadline);
     } else {

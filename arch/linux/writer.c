@@ -144,7 +144,8 @@ static void *run(void *unused)
             close_sampling();
         else if (is_open)
             look_around();
-        drain();
+        if (tkp_process.slots_used) /* else the request to open has yet to come */
+            drain();
         if (request != REQUEST_NONE)
             sem_post(&done);
     }

@@ -203,6 +203,17 @@ TEST(deadlines_that_a_stop_overtakes_are_counted_as_dropped)
     assert_int_equal(core()->dropped, 50);
 }
 
+TEST(a_tick_of_the_firmwares_own_gives_one_sample_each_and_misses_none)
+{
+    fake.config.timer = TKP_TIMER_NONE;
+    fake_start();
+    for (int i = 0; i < 100; i++)
+        assert_int_equal(sample(stack_of(1), FAKE_PERIOD / 2 + fake_random(1000))->weight, 1);
+    fake.now = fake.deadlines[0] + FAKE_PERIOD / 4;
+    tkp_stop();
+    assert_int_equal(core()->dropped, 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -217,6 +228,7 @@ int main(void)
         FAKE_TEST(a_late_sample_weighs_the_deadlines_that_fell_due),
         FAKE_TEST(a_call_with_no_sample_due_records_nothing),
         FAKE_TEST(a_filling_arena_backs_off_and_a_full_one_counts_the_rest),
+        FAKE_TEST(a_tick_of_the_firmwares_own_gives_one_sample_each_and_misses_none),
         FAKE_TEST(deadlines_that_a_stop_overtakes_are_counted_as_dropped),
     };
     return cmocka_run_group_tests_name("sample", tests, NULL, NULL);
