@@ -43,7 +43,8 @@ TEST(work_with_the_samplers_own_period_gets_its_true_share)
 
 TEST(fiq_sees_inside_masked_code)
 {
-    const json_t *const report = report_of(run_firmware("masked.c", "").files);
+    const json_t *const report =
+        report_of(text("--no-inline %s", run_firmware("masked.c", "").files));
     assert_near(share_of(report, "critical", "self"), 30, 2);
     assert_near(share_of(report, "open_work", "total"), 70, 2);
     assert_int_equal(number(report, "late"), 0);

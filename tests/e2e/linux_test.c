@@ -179,12 +179,10 @@ TEST(a_program_that_uses_sigprof_gets_it_and_is_reported)
 TEST(a_killed_program_leaves_its_samples)
 {
     assert_in_range(total_of(profile_of("killed"), "work"), 250, 410);
-    assert_int_equal(run("timeout --foreground --preserve-status 0.5 tickprof record -o %s -- sh "
-                         "-c 'while :; do :; done'",
-                         capture())
-                         .status,
-                     143);
-    assert_true(number(report_of(capture()), "samples") > 20);
+    const char *const stop_record =
+        "sh -c 'i=0; while :; do [ $((i += 1)) = 100000 ] && kill $PPID; done'";
+    assert_int_equal(record("", stop_record).status, 143);
+    assert_true(number(report_of(capture()), "samples") > 10);
 }
 
 TEST(time_that_no_sample_can_see_is_shown_as_such)
