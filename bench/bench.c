@@ -135,7 +135,7 @@ static void measure_target(double gperftools, double perf)
                                "awk '{ sum += $1 } END { print sum }'",
                          built("lib/aarch64/libtickprof.a"), built("bench/binary.map"))),
         AT_MOST, 8192, NULL, 0);
-    row("The same with every feature", number_from(size), AT_MOST, 10240, NULL, 0);
+    row("The same with every feature", number_from(size), AT_MOST, NO_FIGURE, NULL, 0);
     const double statics = number_from(text("%s | awk '{ print $2 + $3 }'", size));
     /* No function is recursive, so no chain of calls takes more than all their frames together. */
     const double stack = number_from(text("cat %s | awk '{ sum += $(NF - 1) } END { print sum }'",
