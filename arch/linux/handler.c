@@ -119,9 +119,8 @@ static void tick(struct thread *thread, struct tkp_extent stack, const ucontext_
     }
 }
 
-__attribute__((noinline)) static struct thread *find_slot(void)
+__attribute__((noinline)) struct thread *tkp_thread_slot(pid_t tid)
 {
-    const pid_t tid = this_tid();
     for (uint32_t i = 1; i < tkp_process.slots_used; i++)
         if (tkp_process.threads[i].state == THREAD_SAMPLED && tkp_process.threads[i].tid == tid)
             return &tkp_process.threads[i];
@@ -150,7 +149,7 @@ __attribute__((flatten)) void tkp_handle_signal(int signal, siginfo_t *info, voi
     if (tkp_timer_sent(info)) {
         for (bool by_stack = true; !try_tick(last_slot, context, by_stack) && by_stack;
              by_stack = false)
-            last_slot = find_slot();
+            last_slot = tkp_thread_slot(this_tid());
     } else if (tkp_process.displaced.sa_handler == SIG_DFL) {
         /* Someone else sent it, and it would have ended the program. */
         tkp_sigaction(signal, &tkp_process.displaced, NULL);

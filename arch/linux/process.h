@@ -148,6 +148,9 @@ void tkp_thread_account(struct thread *thread, uint32_t context, uint64_t *ns);
 
 void tkp_thread_read_own_name(struct thread *thread);
 
+/* The slot in which `tid` is being sampled, or NULL. Async-signal-safe. */
+struct thread *tkp_thread_slot(pid_t tid);
+
 /* ---- threads.c ---- */
 
 /* For the writer. The first begins to sample every thread, and the last ends that. */

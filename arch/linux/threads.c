@@ -6,7 +6,6 @@
 #include <sched.h>
 #include <string.h>
 #include <sys/auxv.h>
-#include <sys/prctl.h>
 #include <sys/resource.h>
 
 #include "bits.h"
@@ -24,14 +23,6 @@ static bool is_open;
 static uint64_t left_out_by_survey;
 
 /* ---- Slots; all of this runs under the mutex ------------------------------------------------- */
-
-static struct thread *slot_of(pid_t tid)
-{
-    for (uint32_t i = 0; i < tkp_process.slots_used; i++)
-        if (tkp_process.threads[i].state == THREAD_SAMPLED && tkp_process.threads[i].tid == tid)
-            return &tkp_process.threads[i];
-    return NULL;
-}
 
 static void set_stack(struct thread *thread, uintptr_t start, uintptr_t end)
 {
@@ -60,13 +51,14 @@ static void prepare(struct thread *thread, pid_t tid, uint32_t random)
     if (number >= tkp_process.slots_used)
         tkp_process.slots_used = number + 1;
 
-    uint64_t name[2] = {0};
-    if (tid == this_tid())
-        prctl(PR_GET_NAME, name);
-    else
+    if (tid == this_tid()) {
+        tkp_thread_read_own_name(thread);
+    } else {
+        uint64_t name[2] = {0};
         tkp_proc_thread_name(tid, (char *)name);
-    thread->name[0] = name[0];
-    thread->name[1] = name[1];
+        thread->name[0] = name[0];
+        thread->name[1] = name[1];
+    }
     thread->tid = tid;
     thread->says_goodbye = false;
     thread->self = thread->root = 0;
@@ -115,7 +107,7 @@ static bool is_gone(pid_t tid)
 
 static void survey_thread(pid_t tid)
 {
-    if (!slot_of(tid) && tid != tkp_process.threads[0].tid && !admit(tid) && !is_gone(tid))
+    if (!tkp_thread_slot(tid) && tid != tkp_process.threads[0].tid && !admit(tid) && !is_gone(tid))
         left_out_by_survey++;
 }
 
@@ -208,7 +200,7 @@ void tkp_thread_enter(uintptr_t stack_start, uintptr_t stack_end)
     struct hold hold;
     lock(&mutex, &hold);
     if (is_open) {
-        struct thread *thread = slot_of(this_tid());
+        struct thread *thread = tkp_thread_slot(this_tid());
         thread = thread ? thread : admit(this_tid());
         if (thread) {
             set_stack(thread, stack_start, stack_end);
@@ -230,7 +222,7 @@ void tkp_thread_leave(void)
         return;
     struct hold hold;
     lock(&mutex, &hold);
-    struct thread *const thread = is_open ? slot_of(this_tid()) : NULL;
+    struct thread *const thread = is_open ? tkp_thread_slot(this_tid()) : NULL;
     if (thread) {
         tkp_thread_read_own_name(thread);
         retire(thread);
