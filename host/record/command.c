@@ -23,8 +23,12 @@ static bool record_program(const struct arguments *arguments, struct outcome *ou
     g_auto(output_t) output = {0};
     char **const argv = arguments->operands;
     g_autofree char *program = g_find_program_in_path(argv[0]);
-    if (!output_open(&output, arguments->output, (const char *[]){program, NULL}, error) ||
-        !launch(argv, TKP_HZ((uint32_t)arguments->hz), output.file, outcome, error))
+    if (!output_open(&output, arguments->output, (const char *[]){program, NULL}, error))
+        return false;
+    if (!program)
+        return FAIL(error, "cannot run %s: there is no such program, or it is not executable",
+                    argv[0]);
+    if (!launch(program, argv, TKP_HZ((uint32_t)arguments->hz), output.file, outcome, error))
         return false;
     if (outcome->bytes == 0)
         return FAIL(error,

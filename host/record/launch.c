@@ -64,14 +64,10 @@ static void become(const char *path, char **argv, char **environment, const sigs
     _exit(127);
 }
 
-bool launch(char **argv, uint32_t interval_ns, FILE *capture, struct outcome *outcome,
-            GError **error)
+bool launch(const char *path, char **argv, uint32_t interval_ns, FILE *capture,
+            struct outcome *outcome, GError **error)
 {
     g_autofree char *library_path = find_library();
-    g_autofree char *path = g_find_program_in_path(argv[0]);
-    if (!path)
-        return FAIL(error, "cannot run %s: there is no such program, or it is not executable",
-                    argv[0]);
     if (!check_entry(path, library_path, error))
         return false;
 

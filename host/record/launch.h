@@ -12,7 +12,7 @@ struct outcome {
     uint64_t bytes; /* of capture */
 };
 
-bool launch(char **argv, uint32_t interval_ns, FILE *capture, struct outcome *outcome,
-            GError **error);
+bool launch(const char *path, char **argv, uint32_t interval_ns, FILE *capture,
+            struct outcome *outcome, GError **error);
 
 #endif
