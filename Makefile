@@ -35,7 +35,8 @@ clean:
 
 # ---- The command
 
-HOST_SOURCES := $(wildcard host/*.c host/*/*.c)
+HOST_SOURCES := $(sort $(wildcard host/*.c host/*/*.c))
+include $(wildcard host/*/*.mk)
 
 .PHONY: host-packages
 host-packages:
@@ -194,5 +195,5 @@ run-demo: $(addprefix $(DEMO)/,trace.json capture.tkp firmware.elf) $(TICKPROF)
 	@$(TICKPROF) report $(DEMO)/capture.tkp --elf $(DEMO)/firmware.elf
 	@printf '\nOpen %s in the Performance panel of Chrome DevTools, or in Perfetto.\n' $<
 
-include tests/tests.mk tests/lint.mk bench/bench.mk
+include tests/tests.mk $(wildcard tests/*/*.mk) tests/lint.mk bench/bench.mk
 -include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)

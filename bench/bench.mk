@@ -1,9 +1,9 @@
-# make bench: the figures, beside their targets and the peers.
+# make bench: the figures, beside their targets and the peers. PARTS= picks files of parts/.
 .PHONY: bench run-bench
 
 BENCH := $(BUILD)/bench
 BENCH_ARENA := 13312
-BENCH_CPPFLAGS = $(HOST_CPPFLAGS) -Itests -DTEST_BUILD='"$(BUILD)"' -DCROSS='"$(CROSS)"' \
+BENCH_CPPFLAGS = $(HOST_CPPFLAGS) -Itests -Ibench -DTEST_BUILD='"$(BUILD)"' -DCROSS='"$(CROSS)"' \
 	-DDEMO_OBJECTS='"$(DEMO_OBJECTS)"' -DBENCH_ARENA=$(BENCH_ARENA)
 
 BENCH_FIRMWARE := binary text unprofiled dense sample
@@ -29,7 +29,7 @@ $(BENCH)/handler_%: bench/handler_cost.c $(LINUX_LIBRARY)
 	$(call SAY,LD) $(CC) $(WARNINGS) -D_GNU_SOURCE -O2 -g -fno-omit-frame-pointer -Iinclude $< \
 		$(if $(filter gperftools,$*),-DPEER -lprofiler,$(LINUX_LIBRARY)) -o $@
 
-$(BENCH)/bench: bench/bench.c $(COMMANDS) bench/bench.mk
+$(BENCH)/bench: bench/table.c $(sort $(wildcard bench/parts/*.c)) $(COMMANDS) bench/bench.mk
 	$(call SAY,LD) $(CC) $(WARNINGS) $(BENCH_CPPFLAGS) -O2 $(filter %.c,$^) $(HOST_LIBS) -lcmocka -o $@
 
 bench:
@@ -38,4 +38,6 @@ bench:
 
 run-bench: $(TICKPROF) $(PRELOAD) $(BENCH_FIRMWARE:%=$(BENCH)/%/capture.tkp) \
 		$(addprefix $(BENCH)/,bench duktape handler_tickprof handler_gperftools)
-	@$(BENCH)/bench
+	@$(BENCH)/bench $(PARTS)
+
+include $(wildcard bench/parts/*.mk)

@@ -1,30 +1,25 @@
 #include <locale.h>
 #include <stdio.h>
 
-#include "commands.h"
+#include "command.h"
 
 enum {
     EXIT_ERROR = 1,
     EXIT_USAGE = 2,
 };
 
-static const struct command *const commands[] = {&record_command, &convert_command, &report_command,
-                                                 &dump_command};
-
 static void print_usage(FILE *out)
 {
     fputs("Usage: tickprof COMMAND [OPTION...]\n\n", out);
-    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
-        fprintf(out, "  %-9s %s\n", commands[i]->name, commands[i]->summary);
+    FOR_EACH_REGISTERED (struct command, command, commands)
+        fprintf(out, "  %-9s %s\n", (*command)->name, (*command)->summary);
     fputs("\n'tickprof COMMAND --help' lists a command's options.\n", out);
 }
 
 static int run(const struct command *command, char **argv)
 {
-    g_auto(arguments_t) arguments = {0};
     g_autoptr(GError) error = NULL;
-    const int status =
-        arguments_parse(&arguments, command, argv, &error) ? command->run(&arguments, &error) : 0;
+    const int status = command_run(command, argv, &error);
     if (!error)
         return status;
     fprintf(stderr, "tickprof: %s\n", error->message);
@@ -38,9 +33,9 @@ int main(int argc, char **argv)
 {
     setlocale(LC_CTYPE, ""); /* for GLib's help; numbers keep their point in every locale */
     const char *const name = argc > 1 ? argv[1] : "";
-    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
-        if (g_str_equal(name, commands[i]->name))
-            return run(commands[i], argv + 1);
+    FOR_EACH_REGISTERED (struct command, command, commands)
+        if (g_str_equal(name, (*command)->name))
+            return run(*command, argv + 1);
 
     if (g_str_equal(name, "--help") || g_str_equal(name, "-h")) {
         print_usage(stdout);

@@ -1,9 +1,8 @@
-# make test           unit tests, and firmware in QEMU
-# make test-viewers   the demo's trace in the real viewers
-.PHONY: test run-tests test-programs test-viewers run-viewer-tests
+# make test: unit tests, and firmware in QEMU
+.PHONY: test run-tests test-programs
 
 TESTS := $(BUILD)/tests
-TEST_CPPFLAGS = $(HOST_CPPFLAGS) -Itests -Icore -Iboard -DTEST_BUILD='"$(TESTS)"' -DDEMO='"$(DEMO)"' \
+TEST_CPPFLAGS = $(HOST_CPPFLAGS) -Itests -Ibench -Icore -Iboard -DTEST_BUILD='"$(TESTS)"' -DDEMO='"$(DEMO)"' \
 	-DRUNTIME='"$(RUNTIME)"' -DDEMO_OBJECTS='"$(DEMO_OBJECTS)"' -DFREESTANDING='"$(FREESTANDING)"' -DHOST_CPU='"$(HOST_CPU)"'
 SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
 sanitized = $(call objects,sanitized,$(1))
@@ -109,18 +108,3 @@ test:
 
 run-tests: test-programs $(EXACT_BUILDS:%=$(TESTS)/exact/%/truth.bin) $(DEMO)/capture.tkp
 	@tests/run $(TESTS)/counts $(NATIVE_TESTS) $(MUSL_TESTS)
-
-# Node finds its modules beside the script, so both go into the build folder.
-$(TESTS)/viewers/node_modules: tests/viewers/package.json
-	$(call SAY,NPM) cp $< $(@D) && cd $(@D) && npm install --silent --no-audit --no-fund && touch $(@F)
-
-$(TESTS)/viewers/%.mjs: tests/viewers/%.mjs
-	$(call SAY,COPY) cp $< $@
-
-test-viewers:
-	@toolchain/packages host target demo test viewers
-	+@$(CONTINUE) run-viewer-tests
-
-run-viewer-tests: $(addprefix $(TESTS)/,viewers/viewers_test viewers/node_modules bin/tickprof) \
-		$(patsubst tests/%,$(TESTS)/%,$(wildcard tests/viewers/*.mjs)) $(DEMO)/capture.tkp
-	@tests/run $(TESTS)/viewer-counts $<

@@ -5,10 +5,10 @@ WARNINGS := -std=c11 -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wm
 
 # ---- This machine
 CFLAGS ?= -O2 -g
-HOST_PACKAGES := libdw libelf glib-2.0 jansson zlib
-HOST_CPPFLAGS = -D_GNU_SOURCE -Iinclude -Ihost \
+HOST_PACKAGES := libdw libelf glib-2.0 jansson zlib sqlite3 capstone libprotobuf-c
+HOST_CPPFLAGS = -D_GNU_SOURCE -Iinclude -Ihost -I$(BUILD)/generated \
 	$(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(HOST_PACKAGES)))
-HOST_LIBS = $(shell pkg-config --libs $(HOST_PACKAGES)) -lm
+HOST_LIBS = $(shell pkg-config --libs $(HOST_PACKAGES)) -liberty -lm
 
 # ---- The runtime on Linux. Fortified calls are glibc's own, and the preloaded library must load
 # under musl too.

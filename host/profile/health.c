@@ -40,9 +40,9 @@ double health_asked_hz(const struct health *health)
 
 double health_delivered_hz(const struct health *health)
 {
-    const uint64_t ns = health->sampled_ns + health->dropped_ns + health->lost_ns -
-                        health->missed_ns - health->unseen_ns;
-    return 1e9 * (double)health->stacks / (double)MAX(ns, 1);
+    const uint64_t ns = health->sampled_ns + health->left_out_ns + health->dropped_ns +
+                        health->lost_ns - health->missed_ns - health->unseen_ns;
+    return 1e9 * (double)(health->stacks + health->left_out_stacks) / (double)MAX(ns, 1);
 }
 
 double health_own_share(const struct health *health)

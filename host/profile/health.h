@@ -23,6 +23,8 @@ struct health {
     uint64_t unsampled; /* periods dropped by tracks that never took a sample, of unknown length */
     uint64_t stacks;    /* each sample once, whatever its weight; none for unseen time */
 
+    uint64_t left_out_ns, left_out_stacks; /* by the selection, and so in none of the above */
+
     uint64_t handler_ns;       /* measured by the target, */
     uint64_t handler_among_ns; /* over so much sampled time */
 

@@ -57,12 +57,19 @@ GArray *rank_functions(const struct profile *profile)
 GArray *rank_lines(const struct profile *profile)
 {
     GArray *const ranks = g_array_new(false, false, sizeof(struct rank));
-    for (guint i = 0; i < profile->hits->len; i++) {
-        const struct hit *const hit = &g_array_index(profile->hits, struct hit, i);
-        if (hit->site && hit->site->places[0].file && hit->site->places[0].line) {
-            const struct rank rank = {.place = hit->site->places[0], .self_ns = hit->self_ns};
-            g_array_append_val(ranks, rank);
-        }
+    const GPtrArray *const sites = program_sites(profile->program)->sites;
+    g_autofree uint64_t *self_ns = g_new0(uint64_t, sites->len);
+    for (guint i = 0; i < profile->paths->len; i++) {
+        const struct path *const path = profile->paths->pdata[i];
+        const struct site *const site =
+            path->tallies && path->site->is_label ? path_instruction(path) : path->site;
+        if (site)
+            self_ns[site->index] += path_self_ns(path);
+    }
+    for (guint i = 0; i < sites->len; i++) {
+        const struct place *const place = ((const struct site *)sites->pdata[i])->places;
+        if (self_ns[i] && place->file && place->line)
+            g_array_append_vals(ranks, &(struct rank){.place = *place, .self_ns = self_ns[i]}, 1);
     }
 
     g_array_sort(ranks, by_place);

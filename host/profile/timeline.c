@@ -1,11 +1,14 @@
 #include "timeline.h"
 
+#include "selection.h"
+
 /* Of what came before the capture began, so much is drawn. It could be hours. */
 #define MISSED_DRAWN_NS 1000000000U
 
 /* A core or a thread. */
 struct row {
-    struct track track;
+    struct track *track;
+    int core;
     uint64_t drawn_until_ns; /* on the target's clock */
 };
 
@@ -19,8 +22,10 @@ struct lane {
 };
 
 struct timeline {
-    struct timeline_setup setup;
-    GPtrArray *rows;
+    struct profile *profile;
+    struct health *health;
+    const struct listener *listener;
+    uint64_t origin_ns;                       /* of the first sample, plus 1 */
     GHashTable *rows_by_id;                   /* of this run */
     struct lane lanes[TKP_FORMAT_MAX_TRACKS]; /* likewise */
     bool in_run, finished;
@@ -29,62 +34,63 @@ struct timeline {
     uint64_t end_ns;   /* of all spans so far */
 };
 
-static void free_row(gpointer data)
-{
-    struct row *const row = data;
-    g_free(row->track.name);
-    g_free(row);
-}
-
-struct timeline *timeline_new(struct timeline_setup setup)
+struct timeline *timeline_new(struct profile *profile, const struct listener *listener)
 {
     struct timeline *const timeline = g_new0(struct timeline, 1);
-    timeline->setup = setup;
-    timeline->rows = g_ptr_array_new_with_free_func(free_row);
-    timeline->rows_by_id = g_hash_table_new(NULL, NULL);
+    timeline->profile = profile;
+    timeline->health = &profile->health;
+    timeline->listener = listener;
+    timeline->rows_by_id = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     return timeline;
 }
 
 void timeline_free(struct timeline *timeline)
 {
     g_hash_table_unref(timeline->rows_by_id);
-    g_ptr_array_unref(timeline->rows);
     g_free(timeline);
 }
 
-GPtrArray *timeline_tracks(const struct timeline *timeline)
-{
-    GPtrArray *const tracks = g_ptr_array_new();
-    for (guint i = 0; i < timeline->rows->len; i++) {
-        struct row *const row = timeline->rows->pdata[i];
-        if (row->track.sampled_ns)
-            g_ptr_array_add(tracks, &row->track);
-    }
-    return tracks;
-}
-
-static void draw(struct timeline *timeline, struct lane *lane, uint64_t start_ns, uint64_t end_ns,
-                 const struct node *stack)
+static bool selects(struct timeline *timeline, const struct tags *tags, uint64_t start_ns,
+                    uint64_t end_ns)
 {
     if (!timeline->placed && start_ns < timeline->end_ns)
         timeline->shift_ns = timeline->end_ns - start_ns;
     timeline->placed = true;
+    timeline->end_ns = MAX(timeline->end_ns, end_ns + timeline->shift_ns);
+    if (!timeline->origin_ns)
+        timeline->origin_ns = start_ns + 1;
+    const int64_t time = (int64_t)(start_ns + timeline->shift_ns + 1 - timeline->origin_ns);
+    return selection_takes_tags(tags, true) && selection_takes_time(time, time);
+}
 
+static void draw(struct timeline *timeline, struct lane *lane, struct stretch stretch)
+{
+    stretch.start_ns = MAX(stretch.start_ns, lane->row->drawn_until_ns);
+    stretch.end_ns = lane->row->drawn_until_ns = MAX(stretch.end_ns, stretch.start_ns);
+    stretch.start_ns += timeline->shift_ns;
+    stretch.end_ns += timeline->shift_ns;
+    if (timeline->listener)
+        timeline->listener->stretch(&stretch, timeline->listener->user);
+}
+
+static void draw_gap(struct timeline *timeline, struct lane *lane, uint64_t start_ns,
+                     uint64_t end_ns, enum marker marker)
+{
+    struct profile *const profile = timeline->profile;
+    const struct tags tags = {lane->row->track, lane->row->core, STATE_TASK, NULL};
     start_ns = MAX(start_ns, lane->row->drawn_until_ns);
-    end_ns = MAX(end_ns, start_ns);
-    lane->row->drawn_until_ns = end_ns;
-    const struct span span = {&lane->row->track, start_ns + timeline->shift_ns,
-                              end_ns + timeline->shift_ns, stack};
-    timeline->end_ns = MAX(timeline->end_ns, span.end_ns);
-    if (timeline->setup.visit)
-        timeline->setup.visit(&span, timeline->setup.user);
+    if (selects(timeline, &tags, start_ns, end_ns))
+        draw(timeline, lane,
+             (struct stretch){
+                 tags, start_ns, end_ns,
+                 profile_path(profile, profile->root, program_marker(profile->program, marker))});
 }
 
 static void draw_dropped(struct timeline *timeline, struct lane *lane, uint64_t latest_ns)
 {
     const uint64_t end_ns = MIN(lane->dropped_until_ns, latest_ns);
     if (end_ns > lane->row->drawn_until_ns && lane->row->drawn_until_ns)
-        draw(timeline, lane, lane->row->drawn_until_ns, end_ns, timeline->setup.dropped);
+        draw_gap(timeline, lane, 0, end_ns, MARKER_DROPPED);
     lane->dropped_until_ns = 0;
 }
 
@@ -97,7 +103,7 @@ void timeline_end_run(struct timeline *timeline)
             draw_dropped(timeline, &timeline->lanes[i], UINT64_MAX);
     memset(timeline->lanes, 0, sizeof timeline->lanes);
     g_hash_table_remove_all(timeline->rows_by_id);
-    timeline->setup.health->unfinished_runs += !timeline->finished;
+    timeline->health->unfinished_runs += !timeline->finished;
     timeline->in_run = false;
     timeline->placed = false;
     timeline->shift_ns = 0;
@@ -111,25 +117,27 @@ static struct row *find_row(struct timeline *timeline, const struct record *reco
     struct row *row = g_hash_table_lookup(timeline->rows_by_id, GUINT_TO_POINTER(id));
     if (!row) {
         row = g_new0(struct row, 1);
-        row->track.index = timeline->rows->len;
-        g_ptr_array_add(timeline->rows, row);
+        row->track = profile_track(timeline->profile, NULL, NULL);
+        row->core = record->header->is_linux ? NO_CORE : (int)id;
         g_hash_table_insert(timeline->rows_by_id, GUINT_TO_POINTER(id), row);
     }
 
     g_autofree char *kind = g_utf8_make_valid(record->header->is_linux ? at->name : "core", -1);
-    const unsigned run = timeline->setup.health->runs;
-    g_free(row->track.name);
-    row->track.name = run == 1 ? g_strdup_printf("%s %u", kind, id)
-                               : g_strdup_printf("%s %u, run %u", kind, id, run);
+    const unsigned run = timeline->health->runs;
+    g_free(row->track->name);
+    row->track->name = run == 1 ? g_strdup_printf("%s %u", kind, id)
+                                : g_strdup_printf("%s %u, run %u", kind, id, run);
+    g_free(row->track->task);
+    row->track->task = record->header->is_linux ? g_strdup(kind) : NULL;
     return row;
 }
 
 static void count_dropped(struct timeline *timeline, struct lane *lane, uint64_t periods)
 {
     lane->seen.dropped += periods;
-    timeline->setup.health->dropped_ns += periods * lane->interval_ns;
+    timeline->health->dropped_ns += periods * lane->interval_ns;
     if (lane->interval_ns == 0)
-        timeline->setup.health->unsampled += periods;
+        timeline->health->unsampled += periods;
 }
 
 static uint64_t excess(uint64_t total, uint64_t seen)
@@ -140,7 +148,7 @@ static uint64_t excess(uint64_t total, uint64_t seen)
 /* The target's totals tell exactly what never arrived. */
 static void reconcile(struct timeline *timeline, const struct record *record)
 {
-    struct health *const health = timeline->setup.health;
+    struct health *const health = timeline->health;
     const struct position *const at = record->position;
     struct lane *const lane = &timeline->lanes[at->track];
     const bool is_new = !lane->row;
@@ -167,35 +175,48 @@ static void reconcile(struct timeline *timeline, const struct record *record)
     if (gap_ns) {
         const uint64_t now_ns = record_time_ns(record, 0);
         draw_dropped(timeline, lane, now_ns);
-        draw(timeline, lane, is_new ? excess(now_ns, MIN(gap_ns, MISSED_DRAWN_NS)) : 0, now_ns,
-             timeline->setup.lost);
+        draw_gap(timeline, lane, is_new ? excess(now_ns, MIN(gap_ns, MISSED_DRAWN_NS)) : 0, now_ns,
+                 MARKER_LOST);
     }
     lane->interval_ns = at->interval_ns;
 }
 
-/* A sample lasts from the first deadline that it stands for to the first that it does not. */
-static void add_sample(struct timeline *timeline, struct lane *lane, const struct record *record,
-                       const struct node *stack)
+const struct track *timeline_track(struct timeline *timeline, const struct record *record)
 {
-    lane->seen.sampled += record->sample.weight;
-    lane->row->track.sampled_ns += (uint64_t)record->sample.weight * lane->interval_ns;
-    if (!timeline->setup.visit)
-        return;
-    const uint64_t start_ns = record_time_ns(record, 0);
-    draw_dropped(timeline, lane, start_ns);
-    draw(timeline, lane, start_ns, record_time_ns(record, record->sample.weight), stack);
+    return timeline->lanes[record->position->track].row->track;
 }
 
-void timeline_add(struct timeline *timeline, const struct record *record, const struct node *stack)
+bool timeline_selects(struct timeline *timeline, const struct record *record,
+                      const struct tags *tags)
 {
-    timeline->setup.health->runs += !timeline->in_run;
+    return (!timeline->listener && !selection_text()) ||
+           selects(timeline, tags, record_time_ns(record, 0),
+                   record_time_ns(record, record->sample.weight));
+}
+
+/* A sample lasts from the first deadline that it stands for to the first that it does not. */
+void timeline_draw(struct timeline *timeline, const struct record *record, const struct tags *tags,
+                   const struct path *stack)
+{
+    if (!timeline->listener)
+        return;
+    struct lane *const lane = &timeline->lanes[record->position->track];
+    const uint64_t start_ns = record_time_ns(record, 0);
+    draw_dropped(timeline, lane, start_ns);
+    draw(timeline, lane,
+         (struct stretch){*tags, start_ns, record_time_ns(record, record->sample.weight), stack});
+}
+
+void timeline_add(struct timeline *timeline, const struct record *record)
+{
+    timeline->health->runs += !timeline->in_run;
     timeline->in_run = true;
     timeline->finished = record->kind == RECORD_END;
 
     if (record->kind == RECORD_TRACK) {
         reconcile(timeline, record);
     } else if (record->kind == RECORD_SAMPLE) {
-        add_sample(timeline, &timeline->lanes[record->position->track], record, stack);
+        timeline->lanes[record->position->track].seen.sampled += record->sample.weight;
     } else if (record->kind == RECORD_DROPPED) {
         struct lane *const lane = &timeline->lanes[record->position->track];
         count_dropped(timeline, lane, record->count);

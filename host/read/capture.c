@@ -4,10 +4,12 @@
 #include <elf.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "decode.h"
 #include "framing.h"
+#include "progress.h"
 #include "ram_dump.h"
 
 /* Twice what a segment of the deepest stacks and longest paths can take. */
@@ -23,6 +25,7 @@ struct reader {
     struct decoder *decoder;
     GByteArray *segment;
     bool in_segment;
+    unsigned version;
     uint64_t segments;
     uint16_t expected; /* the next sequence number */
     uint32_t recent_crcs[ECHO_WINDOW];
@@ -41,7 +44,8 @@ static void count_damage(struct reader *reader, uint64_t packets)
 static void end_segment(struct reader *reader)
 {
     if (reader->in_segment && reader->segment->len &&
-        !decode_segment(reader->decoder, reader->segment->data, reader->segment->len))
+        !decode_segment(reader->decoder, reader->version, reader->segment->data,
+                        reader->segment->len))
         count_damage(reader, 1);
     g_byte_array_set_size(reader->segment, 0);
     reader->in_segment = false;
@@ -84,6 +88,7 @@ static void take_packet(struct reader *reader, const struct packet *packet)
         count_damage(reader, same_run ? skipped : failures);
 
     reader->summary.packets++;
+    reader->version = packet->version;
     reader->expected = (uint16_t)(packet->sequence + 1);
     reader->recent_crcs[packet->sequence % ECHO_WINDOW] = packet->crc;
     reader->segments += packet->restart;
@@ -133,9 +138,9 @@ static bool read_packets(struct reader *reader, const char *name, GError **error
                 (struct capture_summary){.damaged_packets = damaged, .is_ram_dump = true};
             return result == ARENA_WAS_READ;
         }
-        if (packet.version != TKP_FORMAT_VERSION)
+        if (packet.version == 0 || packet.version > TKP_FORMAT_VERSION)
             return FAIL(error,
-                        "%s has format version %u, and this tickprof reads only version %d. Use "
+                        "%s has format version %u, and this tickprof reads up to version %d. Use "
                         "the tickprof that came with the firmware's runtime, or a newer one.",
                         name, packet.version, TKP_FORMAT_VERSION);
         take_packet(reader, &packet);
@@ -182,19 +187,32 @@ bool capture_read_from(struct source source, const char *name, record_fn *visit,
     return ok;
 }
 
-static ssize_t read_file(void *fd, void *bytes, size_t size)
+struct file {
+    int fd;
+    uint64_t done, size;
+};
+
+static ssize_t read_file(void *user, void *bytes, size_t size)
 {
-    return read(*(int *)fd, bytes, size);
+    struct file *const file = user;
+    progress_show("Reading", file->done, file->size);
+    const ssize_t got = read(file->fd, bytes, size);
+    file->done += (uint64_t)MAX(got, 0);
+    return got;
 }
 
 bool capture_read(const char *path, record_fn *visit, void *user, struct capture_summary *summary,
                   GError **error)
 {
-    int fd = g_str_equal(path, "-") ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
+    const int fd = g_str_equal(path, "-") ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
     if (fd < 0)
         return FAIL(error, "cannot open %s: %s", path, g_strerror(errno));
-    const bool ok = capture_read_from((struct source){read_file, NULL, &fd}, capture_name(path),
+    struct stat status = {0};
+    fstat(fd, &status);
+    struct file file = {fd, 0, (uint64_t)status.st_size};
+    const bool ok = capture_read_from((struct source){read_file, NULL, &file}, capture_name(path),
                                       visit, user, summary, error);
+    progress_end();
     close(fd);
     return ok;
 }

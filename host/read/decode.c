@@ -94,11 +94,14 @@ static void read_process(struct decoder *decoder)
         header->notes[i] = cursor_number(in, UINT64_MAX);
 }
 
-static void read_header(struct decoder *decoder)
+static void read_header(struct decoder *decoder, unsigned version)
 {
     struct cursor *const in = &decoder->cursor;
     struct header *const header = &decoder->header;
     memset(header, 0, sizeof *header);
+    header->version = version;
+    header->bytes = in->bytes;
+    header->size = in->size;
     header->recording = (uint32_t)cursor_fixed(in, 32);
     header->segment = cursor_number(in, UINT64_MAX);
     header->clock_hz = (uint32_t)cursor_number(in, UINT32_MAX);
@@ -333,14 +336,14 @@ static void read_record(struct decoder *decoder)
     }
 }
 
-bool decode_segment(struct decoder *decoder, const uint8_t *bytes, size_t size)
+bool decode_segment(struct decoder *decoder, unsigned version, const uint8_t *bytes, size_t size)
 {
     decoder->segments++;
     decoder->cursor = (struct cursor){.bytes = bytes, .size = size};
     decoder->track = NULL;
     tkp_model_reset(&decoder->model);
 
-    read_header(decoder);
+    read_header(decoder, version);
     while (cursor_ok(&decoder->cursor))
         read_record(decoder);
     return !decoder->cursor.malformed;

@@ -11,6 +11,6 @@ void decoder_free(struct decoder *decoder);
 
 /* Visits each whole record, so the start of a segment serves as well as all of it. False if it
  * stopped at something that no encoder writes. */
-bool decode_segment(struct decoder *decoder, const uint8_t *bytes, size_t size);
+bool decode_segment(struct decoder *decoder, unsigned version, const uint8_t *bytes, size_t size);
 
 #endif

@@ -28,7 +28,8 @@ static void read_header(struct dump *dump)
     const struct tkp_arena_head *const head = &dump->head;
     struct header *const header = &dump->header;
     *header =
-        (struct header){.recording = head->recording,
+        (struct header){.version = head->version,
+                        .recording = head->recording,
                         .segment = 1,
                         .clock_hz = head->clock_hz,
                         .traits = head->traits,

@@ -29,6 +29,9 @@ struct code_range {
 };
 
 struct header {
+    unsigned version;
+    const uint8_t *bytes; /* all of the segment that arrived; NULL in a dump of RAM */
+    size_t size;
     uint32_t recording;
     uint64_t segment;
     uint32_t clock_hz;

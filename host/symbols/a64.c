@@ -2,6 +2,8 @@
  * spend most of a short conversion on operands that do not matter here. */
 #include "a64.h"
 
+#include <string.h>
+
 static uint32_t field(uint32_t word, unsigned low, unsigned size)
 {
     return word >> low & ((1U << size) - 1);
@@ -162,4 +164,9 @@ struct a64 a64_decode(const uint8_t *bytes)
     else if ((op0 & 0x7) == 0x7)
         decode_floating_point(word, &out);
     return out;
+}
+
+bool a64_is_wait(const uint8_t *bytes)
+{
+    return memcmp(bytes, "\x7f\x20\x03\xd5", A64_SIZE) == 0;
 }

@@ -42,4 +42,7 @@ struct a64 {
 
 struct a64 a64_decode(const uint8_t *bytes);
 
+/* WFI. Not WFE, which mostly waits for a lock. */
+bool a64_is_wait(const uint8_t *bytes);
+
 #endif

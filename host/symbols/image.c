@@ -176,3 +176,21 @@ const uint8_t *image_bytes(const struct image *image, uint64_t address, uint64_t
     }
     return NULL;
 }
+
+const char *image_string(const struct image *image, uint32_t address)
+{
+    GElf_Shdr header;
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(image->elf, section));) {
+        if (!gelf_getshdr(section, &header) ||
+            (header.sh_flags & (SHF_ALLOC | SHF_WRITE)) != SHF_ALLOC)
+            continue;
+        const uint32_t offset = address - (uint32_t)header.sh_addr;
+        const uint8_t *const text =
+            offset < header.sh_size
+                ? image_bytes(image, header.sh_addr + offset, header.sh_size - offset)
+                : NULL;
+        if (text && memchr(text, 0, header.sh_size - offset))
+            return (const char *)text;
+    }
+    return NULL;
+}

@@ -32,4 +32,7 @@ void image_close(struct image *image);
 /* The bytes that are loaded at `address`, or NULL if the file does not hold all `size`. */
 const uint8_t *image_bytes(const struct image *image, uint64_t address, uint64_t size);
 
+/* The string at the address with these low bits, or NULL if none is there that cannot change. */
+const char *image_string(const struct image *image, uint32_t address);
+
 #endif

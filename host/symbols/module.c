@@ -75,11 +75,14 @@ const struct site *module_stand_in(struct site_table *table, const char *name)
 /* The instructions have the last word where they can be read, because CFI is silent on three
  * things: clang 14 describes neither epilogues nor the inside of prologues, and no compiler says
  * whether a saved x29 or x30 has since been put to other use. */
-static void refine_a64(struct module *module, const struct symbol *symbol, uint64_t address,
-                       struct frame_rule *rule)
+static void refine_a64(struct module *module, const struct symbol *symbol, struct site *site)
 {
+    const uint64_t address = site->address;
+    struct frame_rule *const rule = &site->rule;
     const uint8_t *const instruction = image_bytes(module->image, address, A64_SIZE);
     rule->is_call = instruction && a64_decode(instruction).flow == A64_CALL;
+    const uint8_t *const before = image_bytes(module->image, address - A64_SIZE, A64_SIZE);
+    site->waits = (before && a64_is_wait(before)) || (instruction && a64_is_wait(instruction));
     if (symbol && symbol->is_plt) {
         rule->fp = FP_CALLERS;
         rule->lr_live = true;
@@ -138,6 +141,8 @@ static struct site *new_site(struct module *module, uint64_t address)
     struct site *const site = table->inlines
                                   ? site_add(table, (struct place *)places->data, places->len)
                                   : site_add(table, outermost, 1);
+    site->instruction = site;
+    site->module = module;
     site->address = address;
     site->file = module->name;
     site->is_root = is_root(module, symbol);
@@ -146,7 +151,7 @@ static struct site *new_site(struct module *module, uint64_t address)
     if (module->image->machine == EM_X86_64)
         read_x86_call(module->image, site);
     else
-        refine_a64(module, symbol, address, &site->rule);
+        refine_a64(module, symbol, site);
     return site;
 }
 

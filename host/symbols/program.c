@@ -45,6 +45,7 @@ static void add_markers(struct site_table *table)
         [MARKER_FAULT] = "(fault)",
         [MARKER_DROPPED] = "(dropped)",
         [MARKER_LOST] = "(lost)",
+        [MARKER_SUPPRESSED] = "(suppressed)",
     };
     for (size_t i = 0; i < MARKER_COUNT; i++)
         site_add(table,
@@ -101,6 +102,11 @@ void program_close(struct program *program)
 struct names *program_names(const struct program *program)
 {
     return program->table.names;
+}
+
+struct site_table *program_sites(struct program *program)
+{
+    return &program->table;
 }
 
 const struct site *program_marker(const struct program *program, enum marker marker)
@@ -252,6 +258,13 @@ static const struct site *find_site(struct program *program, uint64_t address,
                                         : mapping->file.stand_in;
     }
     return program_marker(program, MARKER_UNKNOWN);
+}
+
+const char *program_string(const struct program *program, uint32_t address)
+{
+    return program->given ? image_string(module_image(program->given),
+                                         address - (uint32_t)program->mappings[0].bias)
+                          : NULL;
 }
 
 const struct site *program_site(struct program *program, uint64_t address)

@@ -17,6 +17,7 @@ enum marker {
     MARKER_FAULT,
     MARKER_DROPPED,
     MARKER_LOST,
+    MARKER_SUPPRESSED,
     MARKER_COUNT,
 };
 
@@ -34,6 +35,7 @@ void program_close(struct program *program);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(program_t, program_close)
 
 struct names *program_names(const struct program *program);
+struct site_table *program_sites(struct program *program);
 const struct site *program_marker(const struct program *program, enum marker marker);
 
 /* A sentence for each file of a Linux capture that could not be used for names. */
@@ -47,6 +49,9 @@ bool program_attach(struct program *program, const struct header *header, GError
 
 const char *program_path(const struct program *program);
 bool program_has_marks(const struct program *program);
+
+/* On a board, the constant string at the address of which these are the low bits, or NULL. */
+const char *program_string(const struct program *program, uint32_t address);
 
 /* The instruction at `address`. Outside the code, these give the site of MARKER_UNKNOWN. */
 const struct site *program_site(struct program *program, uint64_t address);

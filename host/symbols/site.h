@@ -6,11 +6,17 @@
 #include "frame_rule.h"
 #include "names.h"
 
-/* One instruction. */
+/* One instruction, a label, or a frame that tickprof adds. */
 struct site {
-    uint64_t address; /* as linked */
-    const char *file; /* on Linux, the name of the program or library; else NULL */
-    unsigned index;   /* counted from 0, for tables */
+    /* The site itself if it is an instruction, and else NULL. A label that lies among the inlined
+     * calls of an instruction splits it into two sites, and the inner one has the whole here. */
+    const struct site *instruction;
+    struct module *module; /* that holds the instruction, or NULL */
+    bool is_label;         /* its one place has the label's number for a line, and no file */
+    bool waits;            /* the core was asleep just before this instruction */
+    uint64_t address;      /* as linked */
+    const char *file;      /* on Linux, the name of the program or library; else NULL */
+    unsigned index;        /* counted from 0, for tables */
     struct frame_rule rule;
     bool is_root; /* its function is where a program or a thread starts */
     uint64_t function_start;

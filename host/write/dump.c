@@ -34,7 +34,7 @@ static void print_header(FILE *out, const struct header *header)
     static const char *const notes[TKP_NOTE_COUNT] = {"threads_left_out", "children",
                                                       "sigprof_taken", "exec"};
     fprintf(out, "header version=%d recording=%08x segment=%" PRIu64 " clock_hz=%u",
-            TKP_FORMAT_VERSION, header->recording, header->segment, header->clock_hz);
+            header->version, header->recording, header->segment, header->clock_hz);
     fputs(header->traits & TKP_TRAIT_NO_JITTER ? " no_jitter" : "", out);
     fputs(header->traits & TKP_TRAIT_RECORDER ? " recorder" : "", out);
     for (int i = 0; header->is_linux && i < TKP_NOTE_COUNT; i++)

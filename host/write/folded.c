@@ -26,8 +26,9 @@ static struct tree *merge_by_name(const struct profile *profile, struct names *n
     return merged;
 }
 
-static void finish(FILE *out, const struct profile *profile, void *state)
+static bool finish(FILE *out, const struct profile *profile, void *state, GError **error)
 {
+    (void)error;
     (void)state;
     struct names *const names = names_new();
     struct tree *const tree = merge_by_name(profile, names);
@@ -47,6 +48,8 @@ static void finish(FILE *out, const struct profile *profile, void *state)
     }
     tree_free(tree);
     names_free(names);
+    return true;
 }
 
-const struct writer folded_writer = {.name = "folded", .finish = finish};
+static const struct writer folded_writer = {.name = "folded", .finish = finish};
+REGISTER(formats, folded_writer);

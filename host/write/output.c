@@ -7,6 +7,14 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+char *output_name;
+
+const GOptionEntry output_options[] = {
+    {"output", 'o', 0, G_OPTION_ARG_FILENAME, &output_name, "Write to FILE, not to standard output",
+     "FILE"},
+    {0},
+};
+
 static char *volatile unfinished;
 
 static void remove_and_end(int signal_number)

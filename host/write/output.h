@@ -6,6 +6,10 @@
 
 #include "error.h"
 
+/* -o, and its value or NULL. */
+extern const GOptionEntry output_options[];
+extern char *output_name;
+
 typedef struct output {
     FILE *file;
     const char *name;

@@ -68,7 +68,7 @@ static gint by_time(gconstpointer left, gconstpointer right)
 
 static void print_tracks(FILE *out, const struct profile *profile)
 {
-    g_autoptr(GPtrArray) tracks = timeline_tracks(profile->timeline);
+    g_autoptr(GPtrArray) tracks = profile_sampled_tracks(profile);
     if (tracks->len < 2)
         return;
     g_ptr_array_sort(tracks, by_time);
@@ -110,8 +110,9 @@ static void print_health(FILE *out, const struct health *health)
     fprintf(out, "  sampler        %.2f%% of the CPU\n", 100 * health_own_share(health));
 }
 
-static void finish(FILE *out, const struct profile *profile, void *state)
+static bool finish(FILE *out, const struct profile *profile, void *state, GError **error)
 {
+    (void)error;
     (void)state;
     print_functions(out, profile);
     print_lines(out, profile);
@@ -120,6 +121,7 @@ static void finish(FILE *out, const struct profile *profile, void *state)
     g_autoptr(GPtrArray) concerns = health_concerns(&profile->health);
     for (guint i = 0; i < concerns->len; i++)
         fprintf(out, "\n%s\n", (const char *)concerns->pdata[i]);
+    return true;
 }
 
 const struct writer report_writer = {.name = "report", .has_concerns = true, .finish = finish};

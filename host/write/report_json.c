@@ -28,7 +28,7 @@ static json_t *list_ranks(const struct health *health, GArray *ranks, bool with_
 static json_t *list_tracks(const struct profile *profile)
 {
     json_t *const list = json_array();
-    g_autoptr(GPtrArray) tracks = timeline_tracks(profile->timeline);
+    g_autoptr(GPtrArray) tracks = profile_sampled_tracks(profile);
     for (guint i = 0; i < tracks->len; i++) {
         const struct track *const track = tracks->pdata[i];
         json_array_append_new(list, json_pack("{s:s, s:I}", "name", track->name, "samples",
@@ -46,8 +46,9 @@ static json_t *list_concerns(const struct health *health)
     return list;
 }
 
-static void finish(FILE *out, const struct profile *profile, void *state)
+static bool finish(FILE *out, const struct profile *profile, void *state, GError **error)
 {
+    (void)error;
     (void)state;
     const struct health *const health = &profile->health;
     const struct {
@@ -80,6 +81,7 @@ static void finish(FILE *out, const struct profile *profile, void *state)
         json_object_set_new(report, fields[i].name, fields[i].value);
     json_dumpf(report, out, JSON_INDENT(2) | JSON_REAL_PRECISION(9));
     fputc('\n', out);
+    return true;
 }
 
 const struct writer report_json_writer = {.name = "json", .finish = finish};

@@ -1,4 +1,4 @@
-/* Trace Event JSON, written as the spans arrive.
+/* Trace Event JSON, written as the stretches arrive.
  *
  * Each track is in it twice. Process 1 has a V8 CPU profile, which Chrome DevTools and speedscope
  * draw. Perfetto draws none of that, so process 2 has the same stacks as nested slices. Those are
@@ -30,7 +30,7 @@ struct open_slice {
 struct thread {
     const struct track *track;
     unsigned id;
-    uint64_t end_us; /* of the last span */
+    uint64_t end_us; /* of the last stretch */
 
     GByteArray *declared; /* by node index */
     uint64_t sample_us;   /* of the last sample */
@@ -46,7 +46,7 @@ struct trace {
     const struct program *program;
     bool begun;
     uint64_t end_us;
-    GPtrArray *threads; /* by track index; NULL for a track with no span yet */
+    GPtrArray *threads; /* by track index; NULL for a track with no stretch yet */
     GArray *functions;  /* of struct function_text, by function index */
     GPtrArray *path;    /* scratch */
     GString *event;     /* scratch */
@@ -237,21 +237,21 @@ static void go_idle(struct trace *trace, struct thread *thread)
     close_slices(trace, thread, 0);
 }
 
-static void add_span(const struct span *span, void *state)
+static void add_stretch(const struct stretch *stretch, void *state)
 {
     struct trace *const trace = state;
-    const uint64_t start_us = span->start_ns / 1000;
-    if (span->track->index >= trace->threads->len)
-        g_ptr_array_set_size(trace->threads, (gint)span->track->index + 1);
-    gpointer *const known = &trace->threads->pdata[span->track->index];
+    const uint64_t start_us = stretch->start_ns / 1000;
+    if (stretch->tags.track->index >= trace->threads->len)
+        g_ptr_array_set_size(trace->threads, (gint)stretch->tags.track->index + 1);
+    gpointer *const known = &trace->threads->pdata[stretch->tags.track->index];
     if (!*known)
-        *known = new_thread(trace, span->track, start_us);
+        *known = new_thread(trace, stretch->tags.track, start_us);
     struct thread *const thread = *known;
     if (start_us > thread->end_us)
         go_idle(trace, thread);
 
     const struct open_slice *const slices = (const struct open_slice *)thread->slices->data;
-    tree_path(span->stack, trace->path);
+    tree_path(stretch->stack->node, trace->path);
     unsigned kept = 0;
     while (kept < MIN(thread->depth, trace->path->len) &&
            slices[kept].node == trace->path->pdata[kept])
@@ -261,8 +261,8 @@ static void add_span(const struct span *span, void *state)
         declare(trace, thread, trace->path->pdata[i]);
         open_slice(thread, trace->path->pdata[i], start_us);
     }
-    add_sample(trace, thread, node_id(span->stack), start_us);
-    thread->end_us = span->end_ns / 1000;
+    add_sample(trace, thread, node_id(stretch->stack->node), start_us);
+    thread->end_us = stretch->end_ns / 1000;
     trace->end_us = MAX(trace->end_us, thread->end_us);
 }
 
@@ -296,8 +296,9 @@ static void write_name(struct trace *trace, const struct thread *thread)
                 process, thread->id, name);
 }
 
-static void finish(FILE *out, const struct profile *profile, void *state)
+static bool finish(FILE *out, const struct profile *profile, void *state, GError **error)
 {
+    (void)error;
     (void)profile;
     struct trace *const trace = state;
     for (guint i = 0; i < trace->threads->len; i++) {
@@ -314,6 +315,7 @@ static void finish(FILE *out, const struct profile *profile, void *state)
         ",\n{\"name\":\"end\",\"cat\":\"tickprof\",\"ph\":\"I\",\"pid\":1,\"tid\":1,\"ts\":%" PRIu64
         ",\"args\":{}}\n]}\n",
         trace->end_us);
+    return true;
 }
 
 static void release(void *state)
@@ -326,5 +328,6 @@ static void release(void *state)
     g_free(trace);
 }
 
-const struct writer trace_writer = {
-    .name = "trace", .begin = begin, .span = add_span, .release = release, .finish = finish};
+static const struct writer trace_writer = {
+    .name = "trace", .begin = begin, .stretch = add_stretch, .release = release, .finish = finish};
+REGISTER(formats, trace_writer);

@@ -1,28 +1,34 @@
-/* A format of output. To add one, write its file and list it in formats.c. */
+/* A format of output. A new one of `tickprof convert` is a file that has REGISTER(formats, ...). */
 #ifndef HOST_WRITER_H
 #define HOST_WRITER_H
 
 #include <stdio.h>
 
 #include "profile/profile.h"
+#include "registry.h"
 
 /* Failures to write are found when the output is closed. */
 struct writer {
     const char *name;
-    bool has_concerns; /* its output holds them, so they need no message */
+    const char *const *endings;  /* of files' names that plainly mean it, up to a NULL; or NULL */
+    const GOptionEntry *options; /* its own, or NULL */
+    bool has_concerns;           /* its output holds them, so they need no message */
 
     /* For a format with a timeline; else all NULL. `begin` gives the state that the others take,
      * and writes nothing, since the capture may yet be refused. */
     void *(*begin)(FILE *out, const struct program *program);
-    span_fn *span;
+    void (*stretch)(const struct stretch *stretch, void *state);
+    void (*event)(const struct event *event, void *state);
     void (*release)(void *state);
 
-    void (*finish)(FILE *out, const struct profile *profile, void *state);
+    bool (*finish)(FILE *out, const struct profile *profile, void *state, GError **error);
 };
 
-extern const struct writer trace_writer, folded_writer, report_writer, report_json_writer;
+DECLARE_REGISTRY(struct writer, formats);
 
-/* The formats of `tickprof convert`, the default first, up to a NULL. */
-extern const struct writer *const convert_formats[];
+extern const struct writer report_writer, report_json_writer;
+
+/* Reads the one input among `operands`, and writes it to where -o says. */
+bool write_profile(char **operands, const struct writer *writer, GError **error);
 
 #endif

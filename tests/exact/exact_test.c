@@ -1,7 +1,7 @@
 /* Compares the converter's stack with the true one, at every instruction of a stepped run. */
 #include <stdio.h>
 
-#include "profile/profile.h"
+#include "profile/builder.h"
 #include "support/command.h"
 #include "truth.h"
 
@@ -88,21 +88,21 @@ static bool is_promised(struct judge *judge)
     return is_own;
 }
 
-static void judge_span(const struct span *span, void *user)
+static void judge_stretch(const struct stretch *stretch, void *user)
 {
     struct judge *const judge = user;
-    if (judge->root && (!g_str_has_prefix(span->track->name, "stepper") ||
-                        g_str_has_prefix(span->stack->function->name, "(unseen")))
+    if (judge->root && (!g_str_has_prefix(stretch->tags.track->name, "stepper") ||
+                        g_str_has_prefix(stretch->stack->node->function->name, "(unseen")))
         return; /* the library's account of the time, which is not from a step */
     assert_true(judge->next < judge->end);
     judge->return_addresses[judge->next->depth - 1] = judge->next->return_address;
-    tree_path(span->stack, judge->path);
+    tree_path(stretch->stack->node, judge->path);
     if (judge->next->depth > judge->last_depth)
         judge->called[judge->next->depth] = true_frame(judge, judge->next->depth);
     judge->last_depth = judge->next->depth;
 
     bool hedged = false;
-    for (const struct node *node = span->stack; node->parent; node = node->parent)
+    for (const struct node *node = stretch->stack->node; node->parent; node = node->parent)
         hedged |= g_str_equal(node->function->name, "(unknown)") ||
                   (is_wildcard(node->function) && judge->next->depth <= TKP_MAX_DEPTH);
 
@@ -140,7 +140,8 @@ static struct judge judge_run(const char *name)
     assert_true(judge.end - judge.next >= 1000000);
 
     struct profile *const profile =
-        profile_read(built("exact/%s/stepped.tkp", name), judge.program, judge_span, &judge, NULL);
+        profile_read(built("exact/%s/stepped.tkp", name), judge.program,
+                     &(struct listener){judge_stretch, NULL, &judge}, NULL);
     assert_non_null(profile);
     assert_ptr_equal(judge.next, judge.end);
     print_tally(is_linux ? "all with frame pointers" : "with CFI", &judge.promised);

@@ -1,54 +1,6 @@
-/* Measures tickprof and its peers, and prints them beside the targets. docs/figures.md gives the
- * methods. The status is 1 if a target is missed. */
-#include <math.h>
-#include <stdio.h>
-#include <stdlib.h>
-
 #include "handler_cost.h"
-#include "support/firmware.h"
+#include "table.h"
 #include "tickprof/tickprof.h"
-
-#define TIMED_RUNS 5
-#define NO_FIGURE NAN
-
-enum goal {
-    AT_MOST,
-    AT_LEAST,
-};
-
-static bool missed;
-
-static const char *figure(double value)
-{
-    return isnan(value) ? "-" : text(value < 100 && value != floor(value) ? "%.2f" : "%.0f", value);
-}
-
-static void row(const char *what, double ours, enum goal goal, double target, const char *peer_name,
-                double peer)
-{
-    const bool miss = isnan(ours) || (goal == AT_MOST ? ours > target : ours < target);
-    missed |= miss;
-    printf("%-54s %9s %2s %-7s %-6s", what, figure(ours),
-           isnan(target)     ? ""
-           : goal == AT_MOST ? "<="
-                             : ">=",
-           figure(target), miss ? "MISSED" : "");
-    if (peer_name && isnan(peer))
-        printf(" %s does not run here", peer_name);
-    else if (peer_name)
-        printf(" %8s %5.1fx  %s", figure(peer), goal == AT_MOST ? peer / ours : ours / peer,
-               peer_name);
-    printf("\n");
-    fflush(stdout);
-}
-
-static double number_from(const char *command)
-{
-    const struct result result = run("%s", command);
-    char *end;
-    const double value = strtod(result.out, &end);
-    return result.status == 0 && end != result.out ? value : NO_FIGURE;
-}
 
 static double instructions_in(const char *name)
 {
@@ -61,18 +13,6 @@ static const char *files_of(const char *name)
 {
     return text("%s --elf %s", built("bench/%s/capture.tkp", name),
                 built("bench/%s/firmware.elf", name));
-}
-
-/* The least wall time of several runs, start-up and all. */
-static double seconds_of(const char *command)
-{
-    double least = INFINITY;
-    for (int i = 0; i < TIMED_RUNS; i++) {
-        const gint64 start = g_get_monotonic_time();
-        output_of("%s > /dev/null", command);
-        least = MIN(least, (double)(g_get_monotonic_time() - start) / 1e6);
-    }
-    return least;
 }
 
 /* ---- Peers, on this machine's own CPU -------------------------------------------------------- */
@@ -220,13 +160,14 @@ static void measure_host(void)
         0);
 }
 
-int main(void)
+static void measure(void)
 {
-    printf("%-54s %9s %-17s %8s %6s\n", "", "tickprof", "target", "peer", "ratio");
     const double gperftools = handler_instructions("gperftools");
     const double perf = perf_bytes();
     measure_target(gperftools, perf);
     measure_linux(gperftools, perf);
     measure_host();
-    return missed;
 }
+
+static const struct part profiler = {"profiler", measure};
+REGISTER(parts, profiler);

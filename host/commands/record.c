@@ -1,12 +1,29 @@
-#include "commands.h"
-#include "entry.h"
-#include "launch.h"
+#include "command.h"
 #include "profile/health.h"
-#include "serial.h"
+#include "record/entry.h"
+#include "record/launch.h"
+#include "record/serial.h"
 #include "tickprof/linux.h"
 #include "write/output.h"
 
 #define HZ_MAX ((int)TKP_HZ(TKP_LINUX_INTERVAL_MIN_NS))
+
+static char *serial;
+static int hz = 1000, baud = 115200;
+
+static void list_options(GPtrArray *arrays)
+{
+    static const GOptionEntry own[] = {
+        {"output", 'o', 0, G_OPTION_ARG_FILENAME, &output_name, "The capture to write", "CAPTURE"},
+        {"hz", 0, 0, G_OPTION_ARG_INT, &hz, "Samples a second of each thread's CPU time (1000)",
+         "N"},
+        {"serial", 0, 0, G_OPTION_ARG_FILENAME, &serial, "Record from a board, until Ctrl-C",
+         "DEVICE"},
+        {"baud", 0, 0, G_OPTION_ARG_INT, &baud, "The serial line's speed (115200)", "N"},
+        {0},
+    };
+    add_options(arrays, own);
+}
 
 static void see_record(const struct record *record, void *health)
 {
@@ -14,21 +31,19 @@ static void see_record(const struct record *record, void *health)
         health_see_header(health, record->header);
 }
 
-static bool record_program(const struct arguments *arguments, struct outcome *outcome,
-                           GError **error)
+static bool record_program(char **argv, struct outcome *outcome, GError **error)
 {
-    if (arguments->hz < 1 || arguments->hz > HZ_MAX)
+    if (hz < 1 || hz > HZ_MAX)
         return FAIL_USAGE(error, "--hz must be from 1 to %d", HZ_MAX);
 
     g_auto(output_t) output = {0};
-    char **const argv = arguments->operands;
     g_autofree char *program = g_find_program_in_path(argv[0]);
-    if (!output_open(&output, arguments->output, (const char *[]){program, NULL}, error))
+    if (!output_open(&output, output_name, (const char *[]){program, NULL}, error))
         return false;
     if (!program)
         return FAIL(error, "cannot run %s: there is no such program, or it is not executable",
                     argv[0]);
-    if (!launch(program, argv, TKP_HZ((uint32_t)arguments->hz), output.file, outcome, error))
+    if (!launch(program, argv, TKP_HZ((uint32_t)hz), output.file, outcome, error))
         return false;
     if (outcome->bytes == 0)
         return FAIL(error,
@@ -47,27 +62,28 @@ static bool record_program(const struct arguments *arguments, struct outcome *ou
     return true;
 }
 
-static int record(const struct arguments *arguments, GError **error)
+static int run(char **operands, GError **error)
 {
     struct outcome outcome = {0};
-    if (!arguments->output)
+    if (!output_name)
         return !FAIL_USAGE(error, "name the capture with -o");
-    if (!arguments->operands == !arguments->serial)
+    if (!*operands == !serial)
         return !FAIL_USAGE(error,
                            "name either a program, after --, or a board's line, with --serial");
-    if (arguments->serial)
-        return !record_serial(arguments->serial, arguments->baud, arguments->output, error);
-    record_program(arguments, &outcome, error);
+    if (serial)
+        return !record_serial(serial, baud, output_name, error);
+    record_program(operands, &outcome, error);
     return outcome.status;
 }
 
-const struct command record_command = {
+static const struct command record = {
     .name = "record",
     .operands = "[-- PROGRAM [ARGUMENT...]]",
     .summary = "Record from a board, or profile a Linux program and pass on its exit status",
     .example = "-o capture.tkp -- ./server --port 8080\n  tickprof record -o capture.tkp --serial "
                "/dev/ttyUSB0",
-    .options = OPTION_OUTPUT | OPTION_HZ | OPTION_SERIAL | OPTION_BAUD,
+    .list_options = list_options,
     .takes_command_line = true,
-    .run = record,
+    .run = run,
 };
+REGISTER(commands, record);

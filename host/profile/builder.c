@@ -1,0 +1,171 @@
+#include "builder.h"
+
+#include <inttypes.h>
+
+#include "repair.h"
+#include "runs.h"
+#include "selection.h"
+#include "timeline.h"
+
+struct builder {
+    struct profile *profile;
+    struct timeline *timeline;
+    struct runs runs;
+    struct stack stack;
+    GHashTable *blame; /* the time in broken stacks, by the file that broke them */
+
+    /* The last stack, root first. The next one mostly begins alike. */
+    unsigned last_depth;
+    struct path *last[STACK_MAX];
+};
+
+static struct path *find_path(struct builder *builder)
+{
+    const struct stack *const stack = &builder->stack;
+    const unsigned depth = stack->depth;
+    unsigned i = 0;
+    while (i < MIN(depth, builder->last_depth) &&
+           builder->last[i]->site == stack->sites[depth - 1 - i])
+        i++;
+    struct path *path = i ? builder->last[i - 1] : builder->profile->root;
+    for (; i < depth; i++)
+        path = builder->last[i] = profile_path(builder->profile, path, stack->sites[depth - 1 - i]);
+    builder->last_depth = depth;
+    return path;
+}
+
+static void blame(struct builder *builder, const char *file, uint64_t ns)
+{
+    const uint64_t total = GPOINTER_TO_SIZE(g_hash_table_lookup(builder->blame, file)) + ns;
+    g_hash_table_insert(builder->blame, (gpointer)file, GSIZE_TO_POINTER(total));
+    struct health *const health = &builder->profile->health;
+    if (total > health->culprit_ns) {
+        health->culprit = file;
+        health->culprit_ns = total;
+    }
+}
+
+static void add_sample(struct builder *builder, const struct record *record)
+{
+    struct profile *const profile = builder->profile;
+    struct health *const health = &profile->health;
+    const uint32_t interval_ns = record->position->interval_ns;
+    const uint64_t ns = (uint64_t)record->sample.weight * interval_ns;
+    const bool is_unseen = record->sample.context == TKP_CONTEXT_UNSEEN;
+    if (health->interval_ns == 0)
+        health->interval_ns = interval_ns;
+
+    repair(profile->program, &record->sample, &builder->stack);
+    const struct tags tags = {
+        timeline_track(builder->timeline, record),
+        record->header->is_linux ? NO_CORE : (int)record->position->track,
+        record->sample.context == TKP_IN_INTERRUPT ? STATE_INTERRUPT : STATE_TASK, NULL};
+    if (!timeline_selects(builder->timeline, record, &tags)) {
+        health->left_out_ns += is_unseen ? 0 : ns;
+        health->left_out_stacks += !is_unseen;
+        return;
+    }
+    struct path *const path = find_path(builder);
+    profile_add(profile, path, &tags, ns, !is_unseen);
+    timeline_draw(builder->timeline, record, &tags, path);
+
+    health->unseen_ns += is_unseen ? ns : 0;
+    health->mixed_rates |= interval_ns != health->interval_ns;
+    health->late_ns += record->sample.late ? ns : 0;
+    health->backed_off_ns += record->sample.back_off ? ns : 0;
+    if (record->sample.context == TKP_CONTEXT_FAULT)
+        health->fault = path->node->parent;
+    health->broken_ns += builder->stack.broken ? ns : 0;
+    health->truncated_ns += builder->stack.truncated ? ns : 0;
+    if (builder->stack.broken && builder->stack.culprit)
+        blame(builder, builder->stack.culprit, ns);
+}
+
+void builder_add(const struct record *record, void *user)
+{
+    struct builder *const builder = user;
+    struct timeline *const timeline = builder->timeline;
+    if (record->kind == RECORD_HEADER && runs_see(&builder->runs, record->header))
+        timeline_end_run(timeline);
+    if (record->kind == RECORD_HEADER && builder->runs.attached)
+        health_see_header(&builder->profile->health, record->header);
+    if (!builder->runs.attached || record->kind == RECORD_DAMAGE)
+        return;
+    timeline_add(timeline, record);
+    if (record->kind == RECORD_SAMPLE)
+        add_sample(builder, record);
+}
+
+bool profile_check_samples(const struct profile *profile, const char *name, GError **error)
+{
+    const struct health *const health = &profile->health;
+    if (health->sampled_ns)
+        return true;
+    if (health->left_out_ns)
+        return FAIL(error, "no sample of %s is in %s. The report without that shows what there is.",
+                    name, selection_text());
+    if (health->capture.is_ram_dump && !(health->traits & TKP_TRAIT_RECORDER))
+        return FAIL(error,
+                    "the arena in %s has no samples: the drain had taken them. To keep the newest, "
+                    "build with RECORDER=yes, or call tkp_init_recorder().",
+                    name);
+    if (health->capture.damaged_packets)
+        return FAIL(error,
+                    "%s has no samples that can be read: %" PRIu64 " packets are damaged. %s", name,
+                    health->capture.damaged_packets,
+                    health->capture.looks_mangled ? CAPTURE_MANGLED
+                                                  : "Check the link, and record for longer.");
+    if (health->notes[TKP_NOTE_SIGPROF_TAKEN])
+        return FAIL(error, "%s has no samples. %s", name, HEALTH_SIGPROF_TAKEN);
+    if (health->is_linux && !health->lost_ns)
+        return FAIL(error,
+                    "%s has no samples. The program used too little CPU time%s: run it for longer, "
+                    "or raise the rate.",
+                    name,
+                    health->notes[TKP_NOTE_CHILDREN] ? ", and its children ran unprofiled" : "");
+    if (health->lost_ns)
+        return FAIL(error, "%s has no samples: they were sent before it began. Start it earlier.",
+                    name);
+    if (health->unsampled)
+        return FAIL(error,
+                    "%s has no samples, although %" PRIu64 " fell due. Check that the timer's "
+                    "interrupt is enabled and unmasked, and that its handler calls tkp_sample().",
+                    name, health->unsampled);
+    return FAIL(error,
+                "%s has no samples. The program probably ended before the first was due: run it "
+                "for longer, or raise the rate. Otherwise check that it calls tkp_start(), and "
+                "that the timer's handler calls tkp_sample().",
+                name);
+}
+
+struct builder *builder_new(struct profile *profile, const struct listener *listener)
+{
+    struct builder *const builder = g_new0(struct builder, 1);
+    builder->profile = profile;
+    builder->timeline = timeline_new(profile, listener);
+    builder->runs.program = profile->program;
+    builder->blame = g_hash_table_new(NULL, NULL);
+    return builder;
+}
+
+bool builder_finish(struct builder *builder, GError **error)
+{
+    g_autofree struct builder *owned = builder;
+    g_hash_table_unref(builder->blame);
+    timeline_end_run(builder->timeline);
+    timeline_free(builder->timeline);
+    builder->profile->health.foreign_runs += builder->runs.foreign;
+    return runs_finish(&owned->runs, error);
+}
+
+struct profile *profile_read(const char *capture, struct program *program,
+                             const struct listener *listener, GError **error)
+{
+    g_autoptr(profile_t) profile = profile_new(program);
+    struct builder *const builder = builder_new(profile, listener);
+    const bool read = capture_read(capture, builder_add, builder, &profile->health.capture, error);
+    return builder_finish(builder, read ? error : NULL) && read &&
+                   profile_check_samples(profile, capture_name(capture), error)
+               ? g_steal_pointer(&profile)
+               : NULL;
+}

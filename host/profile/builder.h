@@ -1,0 +1,25 @@
+/* Makes a profile of a capture's records, or of those that the options of selection.h choose. */
+#ifndef HOST_BUILDER_H
+#define HOST_BUILDER_H
+
+#include "profile.h"
+
+struct builder;
+
+/* `listener` may be NULL. */
+struct builder *builder_new(struct profile *profile, const struct listener *listener);
+
+/* A record_fn. */
+void builder_add(const struct record *record, void *builder);
+
+/* Releases it. It fails if all runs were of other programs. */
+bool builder_finish(struct builder *builder, GError **error);
+
+/* Fails, with the likely cause, if the profile of the file `name` has no samples. */
+bool profile_check_samples(const struct profile *profile, const char *name, GError **error);
+
+/* All of the above, on a capture. */
+struct profile *profile_read(const char *capture, struct program *program,
+                             const struct listener *listener, GError **error);
+
+#endif

@@ -1,0 +1,22 @@
+/* The part of a profile that the user asks for. */
+#ifndef HOST_SELECTION_H
+#define HOST_SELECTION_H
+
+#include "error.h"
+#include "tags.h"
+
+/* --task, --track, --core, --category, --from and --to. Without them, all is selected. */
+extern const GOptionEntry selection_options[];
+
+/* The options as they were given, or NULL if there were none. */
+const char *selection_text(void);
+
+bool selection_has_times(void);
+
+/* Markers, spans and counters have no category, and are judged without one. */
+bool selection_takes_tags(const struct tags *tags, bool by_category);
+
+/* Times count from the profile's start. */
+bool selection_takes_time(int64_t start_ns, int64_t end_ns);
+
+#endif

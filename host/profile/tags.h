@@ -1,0 +1,37 @@
+/* What is known of a sample besides its stack. */
+#ifndef HOST_TAGS_H
+#define HOST_TAGS_H
+
+#include <stdint.h>
+
+/* A task, a thread, or a core while it is in no task. */
+struct track {
+    unsigned index; /* counted from 0, over all runs */
+    char *name;     /* distinct. A thread's can change until the capture ends. */
+    char *task;     /* the name that a task or a thread has for itself; NULL for a core */
+    uint64_t sampled_ns;
+};
+
+enum state {
+    STATE_TASK,
+    STATE_INTERRUPT,
+    STATE_IDLE,
+    STATE_COUNT,
+};
+
+#define NO_CORE (-1)
+
+struct tags {
+    const struct track *track;
+    int core; /* NO_CORE on Linux */
+    enum state state;
+    const char
+        *category; /* a result of names_text(): the innermost label's that has one, or NULL */
+};
+
+static inline const char *state_name(enum state state)
+{
+    return state == STATE_TASK ? "task" : state == STATE_INTERRUPT ? "interrupt" : "idle";
+}
+
+#endif
