@@ -51,23 +51,25 @@ $(TICKPROF): $(call objects,host,$(HOST_SOURCES))
 
 # ---- The runtime
 
+include core/core.mk
+# $(call except,NAMES,SOURCES)
+except = $(foreach source,$(2),$(if $(filter $(1),$(notdir $(source))),,$(source)))
+
 CORE_SOURCES := $(wildcard core/*.c)
 RUNTIME_SOURCES := $(CORE_SOURCES) $(wildcard arch/aarch64/*.c)
 TARGET_COMPILE = $(call arm64,$(TARGET_CC)) $(WARNINGS) $(FREESTANDING) $(TARGET_CFLAGS) -Iinclude
 
-$(BUILD)/obj/aarch64/%.o: %
+$(BUILD)/obj/aarch64/%.o: % core/core.mk
 	$(call SAY,CC) $(TARGET_COMPILE) -fstack-usage -MMD -MP -c $< -o $@
 
-# The rest of the runtime does little for each sample, and is compiled for size.
-$(call objects,aarch64,$(filter-out %/sample.c %/stack.c %/bits.c,$(RUNTIME_SOURCES))): FREESTANDING += -Os
+$(call objects,aarch64,$(call except,$(CORE_FOR_SPEED),$(RUNTIME_SOURCES))): FREESTANDING += -Os
 
 $(RUNTIME): $(call objects,aarch64,$(RUNTIME_SOURCES))
 	$(call SAY,AR) rm -f $@ && $(CROSS)ar rcs $@ $^
 
 # ---- The runtime on Linux
 
-linux_sources = $(filter-out %/init.c %/control.c %/sample.c %/recorder.c %/fault.c,$(CORE_SOURCES)) \
-	$(wildcard arch/linux/*.c) arch/linux/$(1)/machine.c
+linux_sources = $(call except,$(CORE_NOT_ON_LINUX),$(CORE_SOURCES)) $(wildcard arch/linux/*.c arch/linux/$(1)/*.c)
 PRELOAD_SOURCES := $(wildcard arch/linux/preload/*.c)
 HOST_CPU := $(shell $(CC) -dumpmachine | cut -d- -f1)
 
@@ -75,8 +77,8 @@ HOST_CPU := $(shell $(CC) -dumpmachine | cut -d- -f1)
 define linux_library
 $(BUILD)/obj/$(1)/%.o: % | $(5)
 	$$(call SAY,CC) $(4) $(WARNINGS) $(LINUX_FLAGS) -MMD -MP -c $$< -o $$@
-$(2): $(call objects,$(1),$(call linux_sources,$(3)))
-	$$(call SAY,AR) rm -f $$@ && $(AR) rcs $$@ $$^
+$(2): $(call objects,$(1),$(call linux_sources,$(3))) core/core.mk
+	$$(call SAY,AR) rm -f $$@ && $(AR) rcs $$@ $$(filter %.o,$$^)
 endef
 linux_library_for = $(BUILD)/lib/$(1)/libtickprof.a
 cross_library = $(call linux_library,$(1),$(call linux_library_for,$(1)),$(firstword $(subst -, ,$(1))),$(2),$(3))
