@@ -30,6 +30,7 @@ struct open_slice {
 struct thread {
     const struct track *track;
     unsigned id;
+    bool has_samples;
     uint64_t end_us; /* of the last stretch */
 
     GByteArray *declared; /* by node index */
@@ -45,6 +46,7 @@ struct trace {
     FILE *out;
     const struct program *program;
     bool begun;
+    uint64_t spans;
     uint64_t end_us;
     GPtrArray *threads; /* by track index; NULL for a track with no stretch yet */
     GArray *functions;  /* of struct function_text, by function index */
@@ -190,12 +192,11 @@ static void write_start(struct trace *trace, uint64_t start_us)
     trace->begun = true;
 }
 
-static struct thread *new_thread(struct trace *trace, const struct track *track, uint64_t start_us)
+static struct thread *new_thread(const struct track *track)
 {
     struct thread *const thread = g_new0(struct thread, 1);
     thread->track = track;
     thread->id = track->index + 1;
-    thread->end_us = thread->sample_us = start_us;
     thread->declared = g_byte_array_new();
     thread->nodes = g_string_new(NULL);
     thread->samples = g_string_new(NULL);
@@ -205,14 +206,17 @@ static struct thread *new_thread(struct trace *trace, const struct track *track,
                     ",{\"id\":%d,\"callFrame\":{\"functionName\":\"(root)\"}}"
                     ",{\"id\":%d,\"parent\":%d,\"callFrame\":{\"functionName\":\"(idle)\"}}",
                     ROOT_ID, IDLE_ID, ROOT_ID);
+    return thread;
+}
 
-    if (!trace->begun)
-        write_start(trace, start_us);
+static void begin_profile(struct trace *trace, struct thread *thread, uint64_t start_us)
+{
+    thread->has_samples = true;
+    thread->end_us = thread->sample_us = start_us;
     fprintf(trace->out,
             ",\n{\"name\":\"Profile\"," PROFILE_CATEGORY ",\"pid\":1,\"tid\":%u,\"ts\":%" PRIu64
             ",\"id\":\"0x%x\",\"args\":{\"data\":{\"startTime\":%" PRIu64 "}}}",
             thread->id, start_us, thread->id, start_us);
-    return thread;
 }
 
 static void free_thread(gpointer data)
@@ -237,16 +241,23 @@ static void go_idle(struct trace *trace, struct thread *thread)
     close_slices(trace, thread, 0);
 }
 
+static struct thread *find_thread(struct trace *trace, const struct track *track, uint64_t time_us)
+{
+    if (!trace->begun)
+        write_start(trace, time_us);
+    if (track->index >= trace->threads->len)
+        g_ptr_array_set_size(trace->threads, (gint)track->index + 1);
+    gpointer *const known = &trace->threads->pdata[track->index];
+    return *known ? *known : (*known = new_thread(track));
+}
+
 static void add_stretch(const struct stretch *stretch, void *state)
 {
     struct trace *const trace = state;
     const uint64_t start_us = stretch->start_ns / 1000;
-    if (stretch->tags.track->index >= trace->threads->len)
-        g_ptr_array_set_size(trace->threads, (gint)stretch->tags.track->index + 1);
-    gpointer *const known = &trace->threads->pdata[stretch->tags.track->index];
-    if (!*known)
-        *known = new_thread(trace, stretch->tags.track, start_us);
-    struct thread *const thread = *known;
+    struct thread *const thread = find_thread(trace, stretch->tags.track, start_us);
+    if (!thread->has_samples)
+        begin_profile(trace, thread, start_us);
     if (start_us > thread->end_us)
         go_idle(trace, thread);
 
@@ -264,6 +275,45 @@ static void add_stretch(const struct stretch *stretch, void *state)
     add_sample(trace, thread, node_id(stretch->stack->node), start_us);
     thread->end_us = stretch->end_ns / 1000;
     trace->end_us = MAX(trace->end_us, thread->end_us);
+}
+
+static void begin_timing(struct trace *trace, const struct thread *thread, const char *name,
+                         char phase, uint64_t ns)
+{
+    fprintf(trace->out,
+            ",\n{\"name\":%s,\"cat\":\"blink.user_timing\",\"ph\":\"%c\",\"pid\":1,\"tid\":%u,"
+            "\"ts\":%" PRIu64,
+            name, phase, thread->id, ns / 1000);
+}
+
+static void add_event(const struct event *event, void *state)
+{
+    struct trace *const trace = state;
+    const struct thread *const thread =
+        find_thread(trace, event->tags.track, event->start_ns / 1000);
+    g_autofree char *name = json_text(event->name);
+    trace->end_us = MAX(trace->end_us, event->end_ns / 1000);
+    if (event->kind == EVENT_COUNTER) {
+        fprintf(trace->out,
+                ",\n{\"name\":%s,\"ph\":\"C\",\"pid\":2,\"tid\":0,\"ts\":%" PRIu64
+                ",\"args\":{\"value\":%" PRId64 "}}",
+                name, event->start_ns / 1000, event->value);
+    } else if (event->kind == EVENT_SPAN) {
+        trace->spans++;
+        for (int end = 0; end <= 1; end++) {
+            begin_timing(trace, thread, name, "be"[end], end ? event->end_ns : event->start_ns);
+            fprintf(trace->out, ",\"id2\":{\"local\":\"0x%" PRIx64 "\"},\"args\":{}}",
+                    trace->spans);
+        }
+    } else {
+        begin_timing(trace, thread, name, 'I', event->start_ns);
+        fputs(",\"args\":{\"data\":{\"stackTrace\":[", trace->out);
+        if (event->kind == EVENT_CALL)
+            for (const struct node *node = event->stack->node; node->parent; node = node->parent)
+                fprintf(trace->out, "%s%s", describe(trace, node->function)->call_frame,
+                        node->depth > 1 ? "," : "");
+        fputs("]}}}", trace->out);
+    }
 }
 
 static void clear_function_text(gpointer data)
@@ -303,11 +353,12 @@ static bool finish(FILE *out, const struct profile *profile, void *state, GError
     struct trace *const trace = state;
     for (guint i = 0; i < trace->threads->len; i++) {
         struct thread *const thread = trace->threads->pdata[i];
-        if (thread) {
+        if (thread && thread->has_samples) {
             go_idle(trace, thread);
             write_chunk(trace, thread);
-            write_name(trace, thread);
         }
+        if (thread)
+            write_name(trace, thread);
     }
     /* DevTools ends its timeline at the last event that is not a sample. */
     fprintf(
@@ -328,6 +379,10 @@ static void release(void *state)
     g_free(trace);
 }
 
-static const struct writer trace_writer = {
-    .name = "trace", .begin = begin, .stretch = add_stretch, .release = release, .finish = finish};
+static const struct writer trace_writer = {.name = "trace",
+                                           .begin = begin,
+                                           .stretch = add_stretch,
+                                           .event = add_event,
+                                           .release = release,
+                                           .finish = finish};
 REGISTER(formats, trace_writer);
