@@ -2,10 +2,25 @@
 
 #include <stdio.h>
 
+#include "colour.h"
+#include "progress.h"
+
+char *command_example(const struct command *command)
+{
+    return g_strdup_printf("  tickprof %s %s", command->name, command->example);
+}
+
+void print_note(const char *note)
+{
+    progress_end();
+    colour_printf(stderr, COLOUR_WARNING, "tickprof: note:");
+    fprintf(stderr, " %s\n", note);
+}
+
 void print_notes(GPtrArray *notes)
 {
     for (guint i = 0; i < notes->len; i++)
-        fprintf(stderr, "tickprof: note: %s\n", (const char *)notes->pdata[i]);
+        print_note(notes->pdata[i]);
     g_ptr_array_unref(notes);
 }
 
@@ -21,7 +36,8 @@ int command_run(const struct command *command, char **argv, GError **error)
     command->list_options(arrays);
 
     g_autofree char *name = g_strconcat("tickprof ", command->name, NULL);
-    g_autofree char *example = g_strdup_printf("Example:\n  %s %s\n", name, command->example);
+    g_autofree char *lines = command_example(command);
+    g_autofree char *example = g_strdup_printf("Example:\n%s\n", lines);
     g_set_prgname(name);
     g_autoptr(GOptionContext) context = g_option_context_new(NULL);
     g_option_context_set_summary(context, command->summary);

@@ -9,7 +9,7 @@ struct command {
     const char *name;
     const char *operands; /* as the help shows them */
     const char *summary;
-    const char *example;
+    const char *example;     /* what follows the name; any further lines are whole, and indented */
     bool takes_command_line; /* its options end at the first operand */
 
     /* Adds each of its arrays of GOptionEntry. They set variables of the files that define them. */
@@ -26,7 +26,13 @@ static inline void add_options(GPtrArray *arrays, const GOptionEntry *entries)
     g_ptr_array_add(arrays, (gpointer)entries);
 }
 
-/* Writes each sentence to standard error, and releases the array. */
+/* Its examples as whole, indented lines. The caller frees them. */
+char *command_example(const struct command *command);
+
+/* Writes a sentence to standard error. */
+void print_note(const char *note);
+
+/* The same for each of an array, which it releases. */
 void print_notes(GPtrArray *notes);
 
 /* `argv` starts at the command's name. With --help, this prints the help and exits. */

@@ -1,4 +1,5 @@
-/* Tells the user how far long work has come. */
+/* A bar that tells how far work has come, once that has lasted half a second. It shows only on a
+ * terminal. */
 #ifndef HOST_PROGRESS_H
 #define HOST_PROGRESS_H
 

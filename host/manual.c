@@ -1,0 +1,85 @@
+#include "manual.h"
+
+#include "command.h"
+#include "tickprof/version.h"
+
+static const char head[] =
+    ".TH TICKPROF 1 \"\" \"tickprof " TKP_VERSION "\" \"User Commands\"\n"
+    ".nh\n.ad l\n"
+    ".SH NAME\ntickprof \\- " TICKPROF_PURPOSE "\n"
+    ".SH SYNOPSIS\n"
+    ".B tickprof\n.I COMMAND\n.RI [ OPTION ...]\n.br\n"
+    ".B tickprof\n.RI [ COMMAND ]\n.B \\-\\-help\n.br\n"
+    ".B tickprof\n.BR \\-\\-version \" | \" \\-\\-man\n"
+    ".SH DESCRIPTION\n"
+    "A timer interrupt records the call stack, and the samples leave with the console's text.\n"
+    "That output, saved to a file, is a\n.IR capture .\n"
+    "With the ELF file that ran, tickprof turns it into reports, flame graphs and traces.\n"
+    "A capture from Linux names its own files, and needs no\n.BR \\-\\-elf .\n"
+    ".PP\nIn place of a capture or an output,\n.B \\-\nis standard input or output.\n"
+    "Data goes to standard output, and messages to standard error.\n"
+    "An output file appears whole or not at all, and never replaces an input.\n"
+    ".SH COMMANDS\n";
+
+static const char foot[] =
+    ".SH EXIT STATUS\n"
+    ".TP\n0\nSuccess, also when only part of a damaged capture could be read.\n"
+    ".TP\n1\nAn error.\n"
+    ".TP\n2\nWrong usage.\n"
+    ".PP\nOnce it has written a capture,\n.B record\npasses on its program's status.\n"
+    ".SH ENVIRONMENT\n"
+    ".TP\n.B NO_COLOR\nUnless it is empty, there is no colour.\n"
+    ".TP\n.B TERM\nIf it is\n.BR dumb ,\nthere is no colour, progress bar or live table.\n"
+    "Nor are there any except on a terminal.\n"
+    ".SH FILES\n"
+    "These are under the prefix at which tickprof was installed.\n"
+    ".TP\n.I lib/libtickprof\\-preload.so\nWhat\n.B record\nloads into a program.\n"
+    ".TP\n.I share/tickprof/\nThe runtime's sources, for Make and CMake.\n"
+    ".TP\n.I share/doc/tickprof/\nThe guide, and the rest of the manual.\n";
+
+/* Prints `text` as it is, between two pieces of roff. */
+static void print_between(FILE *out, const char *before, const char *text, const char *after)
+{
+    g_autoptr(GString) escaped = g_string_new(text);
+    g_string_replace(escaped, "\\", "\\e", 0);
+    g_string_replace(escaped, "-", "\\-", 0);
+    g_string_replace(escaped, "'", "\\(aq", 0);
+    g_string_replace(escaped, "\"", "\\(dq", 0);
+    g_string_replace(escaped, "\n", "\n\\&", 0);
+    fprintf(out, "%s\\&%s%s", before, escaped->str, after);
+}
+
+static void print_option(FILE *out, const GOptionEntry *option)
+{
+    fputs(".TP\n", out);
+    if (option->short_name)
+        fprintf(out, "\\fB\\-%c\\fR, ", option->short_name);
+    print_between(out, "\\fB\\-\\-", option->long_name, "\\fR");
+    if (option->arg_description)
+        print_between(out, " \\fI", option->arg_description, "\\fR");
+    print_between(out, "\n", option->description, "\n");
+}
+
+static void print_command(FILE *out, const struct command *command)
+{
+    print_between(out, ".SS tickprof ", command->name, " [OPTION...] ");
+    print_between(out, "", command->operands, "\n");
+    print_between(out, "", command->summary, ".\n");
+    g_autofree char *example = command_example(command);
+    print_between(out, ".PP\n.EX\n", example, "\n.EE\n");
+
+    g_autoptr(GPtrArray) arrays = g_ptr_array_new();
+    command->list_options(arrays);
+    for (guint i = 0; i < arrays->len; i++)
+        for (const GOptionEntry *option = arrays->pdata[i]; option->long_name; option++)
+            if (!(option->flags & G_OPTION_FLAG_HIDDEN))
+                print_option(out, option);
+}
+
+void print_manual(FILE *out)
+{
+    fputs(head, out);
+    FOR_EACH_REGISTERED (struct command, command, commands)
+        print_command(out, *command);
+    fputs(foot, out);
+}
