@@ -2,13 +2,15 @@
 
 #include "profile/builder.h"
 
-static char *elf, *debug_dir;
+static char *elf, *debug_dir, **path_rules;
 static gboolean no_inline;
 
 const GOptionEntry input_options[] = {
     {"elf", 0, 0, G_OPTION_ARG_FILENAME, &elf, "The program that was profiled", "ELF"},
     {"debug-dir", 0, 0, G_OPTION_ARG_FILENAME, &debug_dir,
      "Look in DIR/.build-id for separate debug files, then in /usr/lib/debug", "DIR"},
+    {"source-map", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &path_rules,
+     "Source files that were compiled under OLD are under NEW; may be repeated", "OLD=NEW"},
     {"no-inline", 0, 0, G_OPTION_ARG_NONE, &no_inline,
      "Charge inlined code to the function that holds it", NULL},
     {0},
@@ -21,7 +23,11 @@ const char *input_elf(void)
 
 struct program *input_program(GError **error)
 {
-    return program_open(&(struct program_options){elf, debug_dir, !no_inline}, error);
+    for (char **rule = path_rules; rule && *rule; rule++)
+        if (!strchr(*rule, '=') &&
+            !FAIL_USAGE(error, "--source-map takes two folders as OLD=NEW, and not '%s'", *rule))
+            return NULL;
+    return program_open(&(struct program_options){elf, debug_dir, !no_inline, path_rules}, error);
 }
 
 const char *input_operand(char **operands, GError **error)

@@ -121,7 +121,7 @@ static const char *full_path(struct debug_info *info, struct unit *unit, Dwarf_D
     g_autofree char *full = folder && g_path_is_absolute(folder)
                                 ? g_canonicalize_filename(name, folder)
                                 : g_strdup(name);
-    path = names_text(info->names, full);
+    path = names_path(info->names, full);
     g_hash_table_insert(unit->paths, (gpointer)name, (gpointer)path);
     return path;
 }
@@ -152,10 +152,16 @@ static unsigned line_attribute(Dwarf_Die *die, unsigned name)
 static void read_scope(struct debug_info *info, struct unit *unit, struct scope *scope)
 {
     Dwarf_Die *const die = &scope->die;
-    const char *const name = dwarf_diename(die);
-    scope->function = names_function(info->names, name ? name : "(unknown)",
-                                     file_attribute(info, unit, die, DW_AT_decl_file),
-                                     line_attribute(die, DW_AT_decl_line));
+    const char *name = dwarf_diename(die);
+    Dwarf_Attribute attribute;
+    const char *linkage =
+        dwarf_formstring(dwarf_attr_integrate(die, DW_AT_linkage_name, &attribute));
+    if (!linkage) /* as DWARF before version 4 has it */
+        linkage = dwarf_formstring(dwarf_attr_integrate(die, DW_AT_MIPS_linkage_name, &attribute));
+    name = name ? name : linkage ? linkage : "(unknown)";
+    scope->function = names_linked(info->names, name, linkage ? linkage : name,
+                                   file_attribute(info, unit, die, DW_AT_decl_file),
+                                   line_attribute(die, DW_AT_decl_line));
     if (scope->caller) {
         scope->call.file = file_attribute(info, unit, die, DW_AT_call_file);
         scope->call.line = line_attribute(die, DW_AT_call_line);

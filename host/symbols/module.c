@@ -127,6 +127,22 @@ static bool is_root(const struct module *module, const struct symbol *symbol)
                       (module->name && g_strv_contains(roots, symbol->name)));
 }
 
+/* gcc gives no linkage name to C++ functions that are local to their file, so the symbol serves.
+ * A mangled name has a suffix such as .cold or .isra.0 where it is that of a part or a clone. */
+static const struct function *holder(struct module *module, const struct function *described,
+                                     const struct symbol *symbol)
+{
+    struct names *const names = module->table->names;
+    if (!symbol)
+        return described ? described : nameless(module->table, module->name);
+    if (!described)
+        return names_linked(names, symbol->name, symbol->name, NULL, 0);
+    if (described->linkage != described->name || !g_str_has_prefix(symbol->name, "_Z"))
+        return described;
+    g_autofree char *linkage = g_strndup(symbol->name, strcspn(symbol->name, "."));
+    return names_linked(names, described->name, linkage, described->file, described->line);
+}
+
 static struct site *new_site(struct module *module, uint64_t address)
 {
     struct site_table *const table = module->table;
@@ -134,9 +150,7 @@ static struct site *new_site(struct module *module, uint64_t address)
     GArray *const places = g_array_set_size(module->places, 0);
     debug_info_places(module->debug_info, address, places);
     struct place *const outermost = &g_array_index(places, struct place, places->len - 1);
-    if (!outermost->function)
-        outermost->function = symbol ? names_function(table->names, symbol->name, NULL, 0)
-                                     : nameless(table, module->name);
+    outermost->function = holder(module, outermost->function, symbol);
 
     struct site *const site = table->inlines
                                   ? site_add(table, (struct place *)places->data, places->len)

@@ -26,6 +26,7 @@ struct program {
     struct module *given;
     GHashTable *files; /* by identity and path */
     GPtrArray *unnamed_files;
+    GPtrArray *paths;
 
     const char *path;
     bool has_marks;
@@ -56,6 +57,8 @@ static struct module *add_module(struct program *program, struct image *image)
 {
     struct module *const module = module_new(image, &program->table);
     g_ptr_array_add(program->modules, module);
+    if (image->debug)
+        g_ptr_array_add(program->paths, g_strdup(image->debug->path));
     return module;
 }
 
@@ -65,6 +68,7 @@ static bool open_given(struct program *program, GError **error)
     struct image *const image = image_open(path, program->options.debug_folder, error);
     if (!image)
         return false;
+    g_ptr_array_add(program->paths, g_strdup(path));
     program->given = add_module(program, image);
     program->mappings[0] =
         (struct mapping){.size = ADDRESS_UNKNOWN - 1, .file.module = program->given};
@@ -84,13 +88,16 @@ struct program *program_open(const struct program_options *options, GError **err
     program->modules = g_ptr_array_new_with_free_func((GDestroyNotify)module_free);
     program->files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     program->unnamed_files = g_ptr_array_new_with_free_func(g_free);
+    program->paths = g_ptr_array_new_with_free_func(g_free);
     program->path = options->elf;
+    names_map_paths(program->table.names, options->path_rules);
     add_markers(&program->table);
     return !options->elf || open_given(program, error) ? g_steal_pointer(&program) : NULL;
 }
 
 void program_close(struct program *program)
 {
+    g_ptr_array_unref(program->paths);
     g_ptr_array_unref(program->unnamed_files);
     g_hash_table_unref(program->files);
     g_ptr_array_unref(program->modules);
@@ -117,6 +124,11 @@ const struct site *program_marker(const struct program *program, enum marker mar
 const GPtrArray *program_unnamed_files(const struct program *program)
 {
     return program->unnamed_files;
+}
+
+const GPtrArray *program_files(const struct program *program)
+{
+    return program->paths;
 }
 
 const char *program_path(const struct program *program)
@@ -179,6 +191,7 @@ static struct file open_file(struct program *program, const struct code_range *r
     const bool is_vdso = g_str_equal(range->path, VDSO_PATH);
     g_autofree char *name = is_vdso ? g_strdup("vdso") : g_path_get_basename(range->path);
     struct module *module = program->given;
+    g_ptr_array_add(program->paths, g_strdup(range->path));
     if (!is_given) {
         struct image *image = is_vdso
                                   ? image_open_vdso()

@@ -24,7 +24,8 @@ enum marker {
 struct program_options {
     const char *elf;          /* NULL if the capture names its own files, as on Linux */
     const char *debug_folder; /* or NULL */
-    bool inlines; /* else each site has one place: in the function that holds its code */
+    bool inlines;            /* else each site has one place: in the function that holds its code */
+    char *const *path_rules; /* for names_map_paths() */
 };
 
 typedef struct program program_t;
@@ -40,6 +41,9 @@ const struct site *program_marker(const struct program *program, enum marker mar
 
 /* A sentence for each file of a Linux capture that could not be used for names. */
 const GPtrArray *program_unnamed_files(const struct program *program);
+
+/* The path of each file that was opened or that a capture named, usable or not. */
+const GPtrArray *program_files(const struct program *program);
 
 bool program_can_attach(const struct program *program, const struct header *header);
 

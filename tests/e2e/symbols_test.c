@@ -98,6 +98,29 @@ TEST(any_name_stays_text_in_every_format)
     assert_contains(trace, "odd%20%22file%22%20%231%EF%BF%BD.c");
 }
 
+TEST(names_of_cpp_and_rust_are_demangled)
+{
+    const char *const builds[] = {"", "APP_CC=clang", "APP_CFLAGS=-g0"};
+    for (size_t i = 0; i < COUNT(builds); i++) {
+        const json_t *const report = report_of(run_firmware("mangled.cpp", builds[i]).files);
+        assert_near(share_of(report, "dsp::Filter<int>::step(int)", "total"), 25, 3);
+        assert_near(share_of(report, "dsp::Filter<int>::step(long)", "total"), 25, 3);
+        assert_near(share_of(report, "(anonymous namespace)::local()", "total"), 25, 3);
+        assert_near(share_of(report, "radio::Frame::parse", "total"), 25, 3);
+    }
+}
+
+TEST(source_paths_are_remapped_by_whole_folders)
+{
+    const char *const files = run_firmware("gaps.c", "").files;
+    const json_t *const report = report_of(
+        text("%s --source-map $PWD/test=/wrong --source-map $PWD/tests/=/src --source-map /=/late",
+             files));
+    assert_string_equal(json_string_value(json_object_get(function_in(report, "main"), "file")),
+                        "/src/programs/gaps.c");
+    assert_int_equal(run("tickprof report %s --source-map /src", files).status, 2);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -106,6 +129,8 @@ int main(void)
         cmocka_unit_test(the_report_says_where_a_function_is_defined),
         cmocka_unit_test(an_image_that_ran_away_from_its_link_address_has_the_same_names),
         cmocka_unit_test(any_name_stays_text_in_every_format),
+        cmocka_unit_test(names_of_cpp_and_rust_are_demangled),
+        cmocka_unit_test(source_paths_are_remapped_by_whole_folders),
     };
     return cmocka_run_group_tests_name("symbols", tests, NULL, NULL);
 }
