@@ -1,0 +1,36 @@
+#include "lookup.h"
+
+#include "text.h"
+
+#define SUGGESTIONS 5
+
+static bool is_named(const struct function *function, const char *name)
+{
+    return g_str_equal(function->name, name) ||
+           (*name && g_str_has_prefix(function->name, name) && function->name[strlen(name)] == '(');
+}
+
+static bool explain_absence(const GArray *ranks, const char *name, GError **error)
+{
+    g_autoptr(GString) alike = g_string_new(NULL);
+    for (guint i = 0, count = 0; i < ranks->len && count < SUGGESTIONS; i++) {
+        const char *const other = g_array_index(ranks, struct rank, i).place.function->name;
+        if (strcasestr(other, name))
+            g_string_append_printf(alike, "%s%s", count++ ? ", " : "", other);
+    }
+    g_autofree char *list = printable_text(alike->str);
+    return FAIL(error, "no sample is in a function named '%s'. %s%s.", name,
+                *list ? "Try " : "'tickprof report --json' lists those that have samples", list);
+}
+
+GArray *lookup_functions(const struct profile *profile, const char *name, GError **error)
+{
+    g_autoptr(GArray) ranks = rank_functions(profile);
+    g_autoptr(GArray) found = g_array_new(false, false, sizeof(struct rank));
+    for (guint i = 0; i < ranks->len; i++) {
+        const struct rank *const rank = &g_array_index(ranks, struct rank, i);
+        if (is_named(rank->place.function, name))
+            g_array_append_vals(found, rank, 1);
+    }
+    return found->len || explain_absence(ranks, name, error) ? g_steal_pointer(&found) : NULL;
+}

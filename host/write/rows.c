@@ -1,0 +1,32 @@
+#include "rows.h"
+
+#include "colour.h"
+#include "text.h"
+
+void row_share(FILE *out, const struct health *health, uint64_t ns, bool is_self)
+{
+    const double percent = 100 * (double)ns / (double)health->sampled_ns;
+    colour_printf(out, is_self ? colour_of_share(percent) : COLOUR_PLAIN, "%5.1f%%  ", percent);
+}
+
+void row_function(FILE *out, const struct function *function, int columns)
+{
+    g_autofree char *name = printable_text(function->name);
+    fprintf(out, "%-*s", function->file ? MAX(columns, 0) : 0, name);
+    if (!function->file)
+        return;
+    g_autofree char *base = g_path_get_basename(function->file);
+    g_autofree char *file = printable_text(base);
+    colour_printf(out, COLOUR_FAINT, " %s:%u", file, function->line);
+}
+
+json_t *row_json(const struct health *health, const struct function *function, uint64_t total_ns)
+{
+    return json_pack("{s:s, s:s?, s:I, s:o}", "name", function->name, "file", function->file,
+                     "line", (json_int_t)function->line, "total", row_periods(health, total_ns));
+}
+
+json_t *row_periods(const struct health *health, uint64_t ns)
+{
+    return json_integer((json_int_t)health_periods(health, ns));
+}
