@@ -41,7 +41,10 @@ bool check_entry(const char *path, const char *library, GError **error)
     const struct kind ours = kind_of(library);
     const struct kind theirs = kind_of(path);
     if (!ours.machine)
-        return FAIL(error, "%s is missing. 'make' builds it.", library);
+        return FAIL(error,
+                    "%s is missing. 'make' builds it, and 'make install' puts it there. It must "
+                    "move with the command.",
+                    library);
     if (!theirs.machine)
         return true;
     if (theirs.machine != ours.machine)

@@ -29,28 +29,52 @@ static GStrv make_environment(int library, int pipe, uint32_t interval_ns)
                             TKP_RECORD_VARIABLE, record, true);
 }
 
-static void copy_available(int pipe, FILE *capture, struct outcome *outcome)
+struct follower {
+    pid_t child;
+    int pipe, signals;
+    FILE *capture;
+    bool has_ended;
+    struct outcome *outcome;
+};
+
+/* Signals from the terminal reach the program by themselves. Others are passed on. */
+static void await(struct follower *follower)
 {
-    char buffer[1 << 16];
-    for (ssize_t size; (size = read(pipe, buffer, sizeof buffer)) > 0;
-         outcome->bytes += (size_t)size)
-        fwrite(buffer, 1, (size_t)size, capture);
+    poll((struct pollfd[]){{follower->pipe, POLLIN, 0}, {follower->signals, POLLIN, 0}}, 2, -1);
+    for (struct signalfd_siginfo info; read(follower->signals, &info, sizeof info) > 0;)
+        if (info.ssi_signo != SIGCHLD && info.ssi_code != SI_KERNEL)
+            kill(follower->child, (int)info.ssi_signo);
+    int status = 0;
+    follower->has_ended = waitpid(follower->child, &status, WNOHANG) != 0;
+    follower->outcome->status = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
 }
 
-/* Signals from the terminal reach the program by themselves. Others are passed on. Either way this
- * goes on until the program ends, and the capture is whole. */
-static void follow(pid_t child, int pipe, int signals, FILE *capture, struct outcome *outcome)
+/* Copies what comes next. Nothing but the program's end is an end, so the capture is whole. */
+static ssize_t copy_next(void *user, void *bytes, size_t size)
 {
-    int status = 0;
-    for (bool ended = false; !ended;) {
-        poll((struct pollfd[]){{pipe, POLLIN, 0}, {signals, POLLIN, 0}}, 2, -1);
-        for (struct signalfd_siginfo info; read(signals, &info, sizeof info) > 0;)
-            if (info.ssi_signo != SIGCHLD && info.ssi_code != SI_KERNEL)
-                kill(child, (int)info.ssi_signo);
-        ended = waitpid(child, &status, WNOHANG) != 0;
-        copy_available(pipe, capture, outcome);
+    struct follower *const follower = user;
+    ssize_t got;
+    while ((got = read(follower->pipe, bytes, size)) <= 0 && !follower->has_ended)
+        await(follower);
+    got = MAX(got, 0);
+    fwrite(bytes, 1, (size_t)got, follower->capture);
+    follower->outcome->bytes += (uint64_t)got;
+    return got;
+}
+
+static void see_record(const struct record *record, void *health)
+{
+    if (record->kind == RECORD_HEADER)
+        health_see_header(health, record->header);
+}
+
+static void follow(struct follower *follower)
+{
+    struct health *const health = &follower->outcome->health;
+    capture_read_from((struct source){copy_next, NULL, follower}, "", see_record, health,
+                      &health->capture, NULL);
+    for (char rest[4096]; copy_next(follower, rest, sizeof rest);) {
     }
-    outcome->status = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
 }
 
 /* Not g_spawn_async(), which resets some signals, and would pass on our mask. */
@@ -60,7 +84,8 @@ static void become(const char *path, char **argv, char **environment, const sigs
     signal(SIGCHLD, on_child);
     sigprocmask(SIG_SETMASK, mask, NULL);
     execvpe(path, argv, environment);
-    fprintf(stderr, "tickprof: cannot run %s: %s\n", path, g_strerror(errno));
+    fprintf(stderr, "tickprof: cannot run %s: %s. Check that it runs without tickprof.\n", path,
+            g_strerror(errno));
     _exit(127);
 }
 
@@ -84,13 +109,16 @@ bool launch(const char *path, char **argv, uint32_t interval_ns, FILE *capture,
     const int library = open(library_path, O_RDONLY | O_CLOEXEC);
     const int signals = signalfd(-1, &watched, SFD_CLOEXEC | SFD_NONBLOCK);
     if (library < 0 || signals < 0 || pipe2(ends, O_CLOEXEC | O_NONBLOCK) != 0)
-        return FAIL(error, "cannot run %s: %s", path, g_strerror(errno));
+        return FAIL_SYSTEM(error, errno, "cannot run %s", path);
     g_auto(GStrv) environment = make_environment(library, ends[1], interval_ns);
     const pid_t child = fork();
     if (child < 0)
-        return FAIL(error, "cannot run %s: %s", path, g_strerror(errno));
+        return FAIL_SYSTEM(error, errno, "cannot run %s", path);
+    if (child == 0 && capture == stdout)
+        dup2(STDERR_FILENO, STDOUT_FILENO);
     if (child == 0)
         become(path, argv, environment, &mask, on_child);
-    follow(child, ends[0], signals, capture, outcome);
+    signal(SIGPIPE, SIG_IGN); /* the program runs to its end, whatever becomes of the capture */
+    follow(&(struct follower){child, ends[0], signals, capture, false, outcome});
     return true;
 }

@@ -5,13 +5,15 @@
 #include <stdint.h>
 #include <stdio.h>
 
-#include "error.h"
+#include "profile/health.h"
 
 struct outcome {
-    int status;     /* as a shell gives it */
-    uint64_t bytes; /* of capture */
+    int status;           /* as a shell gives it */
+    uint64_t bytes;       /* of capture */
+    struct health health; /* as far as the headers tell it */
 };
 
+/* If `capture` is standard output, the program's own goes to standard error. */
 bool launch(const char *path, char **argv, uint32_t interval_ns, FILE *capture,
             struct outcome *outcome, GError **error);
 

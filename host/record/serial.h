@@ -4,8 +4,8 @@
 
 #include "error.h"
 
-/* Saves all that arrives until a signal asks for the end or the line goes away. The board's own
- * text goes to standard output, and progress to standard error if that is a terminal. */
+/* Saves all that arrives until a signal asks for the end or the line goes away, and shows it as
+ * live.h says. The options of input.h name the program. */
 bool record_serial(const char *device, int baud, const char *path, GError **error);
 
 #endif

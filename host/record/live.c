@@ -1,0 +1,128 @@
+#include "live.h"
+
+#include <inttypes.h>
+#include <poll.h>
+#include <unistd.h>
+
+#include "colour.h"
+#include "command.h"
+#include "panel.h"
+#include "profile/builder.h"
+#include "profile/ranking.h"
+#include "terminal.h"
+#include "text.h"
+
+#define ROWS_MAX 10
+
+struct live {
+    int input;
+    struct panel panel;
+    uint64_t bytes, samples, damaged;
+    gint64 began_us;
+
+    /* For the table; else NULL. */
+    struct profile *profile;
+    struct builder *builder;
+    GArray *ranks;
+    uint64_t ranked_ns;
+    bool is_foreign;
+};
+
+static void append_counts(GString *out, const struct live *live)
+{
+    g_string_append_printf(
+        out, "%" PRIu64 " samples, %" PRIu64 " damaged packets, %" PRIu64 " bytes in %" PRId64 " s",
+        live->samples, live->damaged, live->bytes,
+        (g_get_monotonic_time() - live->began_us) / G_USEC_PER_SEC);
+}
+
+static void append_table(GString *out, struct live *live)
+{
+    const uint64_t all_ns = live->profile->health.sampled_ns;
+    if (all_ns != live->ranked_ns) {
+        g_clear_pointer(&live->ranks, g_array_unref);
+        live->ranks = rank_functions(live->profile);
+        live->ranked_ns = all_ns;
+    }
+    /* The board's text keeps half of the screen. */
+    const int room = (int)terminal_size(stderr).rows / 2 - 2;
+    if (!live->ranks || room < 1)
+        return;
+    const char *const plain = colour(stderr, COLOUR_PLAIN);
+    g_string_append_printf(out, "\n%s  Self   Total  Function%s", colour(stderr, COLOUR_HEADING),
+                           plain);
+    for (int i = 0; i < CLAMP((int)live->ranks->len, 0, MIN(room, ROWS_MAX)); i++) {
+        const struct rank *const rank = &g_array_index(live->ranks, struct rank, i);
+        const double self = 100 * (double)rank->self_ns / (double)all_ns;
+        g_autofree char *name = printable_text(rank->place.function->name);
+        g_string_append_printf(out, "\n%s%5.1f%%%s  %5.1f%%  %s",
+                               colour(stderr, colour_of_share(self)), self, plain,
+                               100 * (double)rank->total_ns / (double)all_ns, name);
+    }
+}
+
+static void update(struct live *live)
+{
+    g_autoptr(GString) lines = g_string_new(NULL);
+    if (live->is_foreign)
+        g_string_append(lines, "\nThe board runs another build than --elf. It is recorded anyway.");
+    else if (live->profile && live->panel.is_wanted)
+        append_table(lines, live);
+    append_counts(g_string_append_c(lines, '\n'), live);
+    panel_update(&live->panel, g_string_append(lines, "; Ctrl-C ends")->str);
+}
+
+static ssize_t read_input(void *user, void *bytes, size_t size)
+{
+    struct live *const live = user;
+    do
+        update(live);
+    while (poll(&(struct pollfd){live->input, POLLIN, 0}, 1, PANEL_PATIENCE_MS) == 0);
+    const ssize_t got = read(live->input, bytes, size);
+    live->bytes += (uint64_t)MAX(got, 0);
+    return got;
+}
+
+static void pass_text(void *user, const void *bytes, size_t size)
+{
+    panel_add_text(&((struct live *)user)->panel, bytes, size);
+}
+
+static void see_record(const struct record *record, void *user)
+{
+    struct live *const live = user;
+    live->samples += record->kind == RECORD_SAMPLE ? record->sample.weight : 0;
+    live->damaged += record->kind == RECORD_DAMAGE ? record->count : 0;
+    if (!live->builder)
+        return;
+    if (record->kind == RECORD_HEADER)
+        live->is_foreign = !program_attach(live->profile->program, record->header, NULL);
+    builder_add(record, live->builder);
+}
+
+void live_show(int input, FILE *console, struct program *program)
+{
+    struct live live = {
+        .input = input, .panel = panel_open(console), .began_us = g_get_monotonic_time()};
+    g_autoptr(profile_t) profile = live.profile = program ? profile_new(program) : NULL;
+    live.builder = profile ? builder_new(profile, NULL) : NULL;
+
+    struct capture_summary summary;
+    g_autoptr(GError) problem = NULL;
+    capture_read_from((struct source){read_input, pass_text, &live}, "the capture", see_record,
+                      &live, &summary, &problem);
+    for (char rest[4096]; read_input(&live, rest, sizeof rest) > 0;) {
+    }
+    panel_close(&live.panel);
+    if (live.builder)
+        builder_finish(live.builder, problem ? NULL : &problem);
+    g_clear_pointer(&live.ranks, g_array_unref);
+    if (live.bytes == 0)
+        return;
+
+    g_autoptr(GString) counts = g_string_new(NULL);
+    append_counts(counts, &live);
+    fprintf(stderr, "tickprof: received %s\n", counts->str);
+    if (problem)
+        print_note(problem->message);
+}

@@ -1,0 +1,92 @@
+/* The cursor stays where the board's text left it, even in the middle of a line. */
+#include "panel.h"
+
+#include <sys/stat.h>
+
+#include "terminal.h"
+
+#define SAVE_CURSOR "\0337"
+#define RESTORE_CURSOR "\0338"
+#define DOWN_OR_SCROLL "\033D"
+#define DOWN "\033[B"
+#define UP "\033[A"
+#define ERASE_BELOW "\033[J"
+#define PLAIN "\033[m"
+#define WRAP_OFF "\033[?7l"
+#define WRAP_ON "\033[?7h"
+
+/* Text that goes into a pipe may come out on the terminal at any moment, as through tee. */
+struct panel panel_open(FILE *console)
+{
+    struct stat file;
+    const bool is_pipe = fstat(fileno(console), &file) == 0 && S_ISFIFO(file.st_mode);
+    return (struct panel){
+        .console = console, .is_wanted = is_terminal(stderr) && !is_pipe, .text = g_string_new("")};
+}
+
+void panel_add_text(struct panel *panel, const void *bytes, size_t size)
+{
+    if (!panel->text->len || memchr(bytes, '\n', size))
+        panel->since_us = g_get_monotonic_time();
+    g_string_append_len(panel->text, bytes, (gssize)size);
+}
+
+static void erase(struct panel *panel)
+{
+    if (panel->lines && terminal_is_ours(stderr))
+        fputs(SAVE_CURSOR DOWN "\r" ERASE_BELOW RESTORE_CURSOR, stderr);
+    g_clear_pointer(&panel->lines, g_free);
+}
+
+/* It scrolls first, since a saved position does not move with the screen. */
+static void draw(struct panel *panel, const char *lines)
+{
+    g_autoptr(GString) all = g_string_new(SAVE_CURSOR PLAIN WRAP_OFF);
+    for (const char *end = lines; (end = strchr(end, '\n')); end++)
+        g_string_prepend(all, UP);
+    for (const char *end = lines; (end = strchr(end, '\n')); end++)
+        g_string_prepend(all, DOWN_OR_SCROLL);
+    g_string_append_printf(all, "%s" WRAP_ON RESTORE_CURSOR, lines);
+    fputs(all->str, stderr);
+    panel->lines = g_strdup(lines);
+}
+
+static void write_text(struct panel *panel, size_t size)
+{
+    if (size == 0)
+        return;
+    erase(panel);
+    fwrite(panel->text->str, 1, size, panel->console);
+    fflush(panel->console);
+    panel->mid_line = panel->text->str[size - 1] != '\n';
+    g_string_erase(panel->text, 0, (gssize)size);
+}
+
+/* Whole lines go first, so that nothing is drawn into the middle of a character or an escape. */
+static size_t ready_size(const struct panel *panel)
+{
+    if (!panel->is_wanted || g_get_monotonic_time() - panel->since_us >= PANEL_PATIENCE_MS * 1000)
+        return panel->text->len;
+    const char *const last = memrchr(panel->text->str, '\n', panel->text->len);
+    return last ? (size_t)(last + 1 - panel->text->str) : 0;
+}
+
+void panel_update(struct panel *panel, const char *lines)
+{
+    write_text(panel, ready_size(panel));
+    if (!panel->is_wanted || g_strcmp0(lines, panel->lines) == 0)
+        return;
+    erase(panel);
+    if (terminal_is_ours(stderr))
+        draw(panel, lines);
+}
+
+void panel_close(struct panel *panel)
+{
+    write_text(panel, panel->text->len);
+    erase(panel);
+    if (panel->mid_line && is_terminal(panel->console))
+        fputs("\n", panel->console);
+    fflush(panel->console);
+    g_string_free(panel->text, true);
+}
