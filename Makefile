@@ -1,8 +1,9 @@
 # make            the tickprof command and its libraries; installs nothing
 # make setup      installs the Debian packages that those need
+# make install    PREFIX=/usr/local DESTDIR=; also make uninstall, and make deb
 # make demo       profiles Duktape on bare metal in QEMU
 # make firmware   SRC="a.c b.S" OUT=DIR; docs/guide.md lists the options
-# make test, make test-viewers, make bench, make lint
+# make test, make test-viewers, make bench, make lint, make clean
 
 BUILD ?= build
 SYSROOT ?= build/sysroot
@@ -11,7 +12,7 @@ include toolchain/flags.mk
 MAKEFLAGS += --no-builtin-rules --no-print-directory
 .DELETE_ON_ERROR:
 .SECONDARY:
-.PHONY: all setup clean demo run-demo firmware firmware-parts link-firmware
+.PHONY: all help setup clean demo run-demo firmware firmware-parts link-firmware
 
 # A goal that installs packages goes on in a second make, which can then find them.
 CONTINUE = $(MAKE) $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
@@ -19,13 +20,17 @@ SAY = @printf '  %-4s %s\n' $(1) $@ >&2; mkdir -p $(@D);
 objects = $(patsubst %,$(BUILD)/obj/$(1)/%.o,$(2))
 
 TICKPROF := $(BUILD)/bin/tickprof
+MANUAL := $(BUILD)/share/man/man1/tickprof.1
 RUNTIME := $(BUILD)/lib/aarch64/libtickprof.a
 LINUX_LIBRARY := $(BUILD)/lib/libtickprof.a
 PRELOAD := $(BUILD)/lib/libtickprof-preload.so
 HAVE_TARGET_CC := $(shell command -v $(TARGET_CC))
 
-all: $(TICKPROF) $(LINUX_LIBRARY) $(PRELOAD) $(if $(HAVE_TARGET_CC),$(RUNTIME))
+all: $(TICKPROF) $(MANUAL) $(LINUX_LIBRARY) $(PRELOAD) $(if $(HAVE_TARGET_CC),$(RUNTIME))
 	@$(if $(HAVE_TARGET_CC),,echo "The library for boards needs $(TARGET_CC): run 'make setup'." >&2)
+
+help:
+	@sed -n '/^$$/q; s/^# //p' Makefile
 
 setup:
 	@toolchain/packages host target
@@ -49,6 +54,9 @@ $(BUILD)/obj/host/%.o: % | host-packages
 $(TICKPROF): $(call objects,host,$(HOST_SOURCES))
 	$(call SAY,LD) $(CC) $(CFLAGS) $(LDFLAGS) $^ $(HOST_LIBS) -o $@
 
+$(MANUAL): $(TICKPROF)
+	$(call SAY,MAN) $< --man >$@
+
 # ---- The runtime
 
 include core/core.mk
@@ -56,7 +64,7 @@ include core/core.mk
 except = $(foreach source,$(2),$(if $(filter $(1),$(notdir $(source))),,$(source)))
 
 CORE_SOURCES := $(wildcard core/*.c)
-RUNTIME_SOURCES := $(CORE_SOURCES) $(wildcard arch/aarch64/*.c)
+RUNTIME_SOURCES := $(wildcard $(TICKPROF_FIRMWARE_SOURCES))
 TARGET_COMPILE = $(call arm64,$(TARGET_CC)) $(WARNINGS) $(FREESTANDING) $(TARGET_CFLAGS) -Iinclude
 
 $(BUILD)/obj/aarch64/%.o: % core/core.mk
@@ -197,5 +205,5 @@ run-demo: $(addprefix $(DEMO)/,trace.json capture.tkp firmware.elf) $(TICKPROF)
 	@$(TICKPROF) report $(DEMO)/capture.tkp --elf $(DEMO)/firmware.elf
 	@printf '\nOpen %s in the Performance panel of Chrome DevTools, or in Perfetto.\n' $<
 
-include tests/tests.mk $(wildcard tests/*/*.mk) tests/lint.mk bench/bench.mk
+include packaging/packaging.mk tests/tests.mk $(wildcard tests/*/*.mk) tests/lint.mk bench/bench.mk
 -include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)

@@ -38,6 +38,9 @@ $(call programs,,tests/e2e/*_test.c tests/exact/*_test.c tests/viewers/*_test.c)
 		$(call sanitized,tests/%.c $(HOST_LIBRARY) $(COMMANDS))
 	$(LINK_TEST)
 
+$(addprefix $(TESTS)/e2e/,install_test live_test): $(call sanitized,tests/support/serial_line.c)
+$(addprefix $(TESTS)/e2e/,install_test embed_test): $(call sanitized,tests/support/checkout.c)
+
 # ---- The core's tests again, as static musl programs for qemu-aarch64
 
 MUSL_TESTS := $(call programs,musl/,tests/core/*_test.c)

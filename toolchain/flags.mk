@@ -1,5 +1,7 @@
 # Compilers and their settings. WERROR=1 is for CI: a newer compiler must not break a user's build.
 
+include toolchain/runtime.mk
+
 WARNINGS := -std=c11 -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototypes \
 	$(if $(WERROR),-Werror)
 
@@ -10,10 +12,8 @@ HOST_CPPFLAGS = -D_GNU_SOURCE -Iinclude -Ihost -I$(BUILD)/generated \
 	$(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(HOST_PACKAGES)))
 HOST_LIBS = $(shell pkg-config --libs $(HOST_PACKAGES)) -liberty -lm
 
-# ---- The runtime on Linux. Fortified calls are glibc's own, and the preloaded library must load
-# under musl too.
-LINUX_FLAGS := -O2 -g -fPIC -fno-omit-frame-pointer -fno-semantic-interposition -fno-plt -U_FORTIFY_SOURCE \
-	-include arch/linux/settings.h -Iinclude -Icore -Iarch/linux
+# ---- The runtime on Linux
+LINUX_FLAGS := -O2 -g $(TICKPROF_LINUX_FLAGS) -include arch/linux/settings.h -Iinclude -Icore -Iarch/linux
 
 # ---- AArch64
 CROSS ?= aarch64-linux-gnu-
@@ -21,12 +21,8 @@ TARGET_CC ?= $(CROSS)gcc
 # $(call arm64,COMPILER) is its command: clang is one program for every target.
 arm64 = $(1)$(if $(findstring clang,$(1)), --target=aarch64-linux-gnu)
 
-# No FP registers, so that a handler need not save them. Strict alignment and inline atomics, so
-# that it runs with the MMU off and without libgcc. Its CFI goes into .debug_frame, which takes
-# no room on the board.
-FREESTANDING := -O2 -g -falign-functions=4 -falign-loops=4 \
-	-ffreestanding -fpie -mgeneral-regs-only -mstrict-align \
-	-mno-outline-atomics -fno-omit-frame-pointer -fno-stack-protector \
+# The CFI goes into .debug_frame, which takes no room on the board.
+FREESTANDING := -O2 -g -falign-functions=4 -falign-loops=4 -fpie $(TICKPROF_FIRMWARE_FLAGS) \
 	-fno-asynchronous-unwind-tables -fno-unwind-tables
 
 # Debian's own arm64 build of musl is the programs' C library.

@@ -1,0 +1,56 @@
+# Builds the runtime with another project's compiler and flags, through FetchContent,
+# add_subdirectory() or find_package(). Link one of these; docs/install.md has the rest.
+#
+#   tickprof::firmware   for a board
+#   tickprof::linux      for a Linux program
+#
+# The tickprof command itself is built by make.
+cmake_minimum_required(VERSION 3.14...3.25)
+if(CMAKE_CURRENT_SOURCE_DIR STREQUAL CMAKE_CURRENT_BINARY_DIR)
+    message(FATAL_ERROR "This would replace tickprof's Makefile. Run make, or give cmake a folder with -B.")
+endif()
+project(tickprof LANGUAGES C)
+
+# Takes each line "NAME := words" as a list.
+foreach(file toolchain/runtime.mk core/core.mk)
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
+    file(READ ${file} text)
+    string(REPLACE "\\\n" " " text "${text}")
+    string(REGEX MATCHALL "\n[A-Z_]+ := [^\n]*" lines "${text}")
+    foreach(line IN LISTS lines)
+        string(REGEX MATCH "([A-Z_]+) := (.*)" line "${line}")
+        separate_arguments(${CMAKE_MATCH_1} UNIX_COMMAND "${CMAKE_MATCH_2}")
+    endforeach()
+endforeach()
+
+string(JOIN " " CMAKE_C_FLAGS ${TICKPROF_DEFAULT_FLAGS} "${CMAKE_C_FLAGS}")
+
+# Only the one that is linked gets built.
+function(tickprof_add_library kind sources flags)
+    add_library(tickprof_${kind} STATIC EXCLUDE_FROM_ALL ${sources})
+    add_library(tickprof::${kind} ALIAS tickprof_${kind})
+    set_target_properties(tickprof_${kind} PROPERTIES C_STANDARD 11 UNITY_BUILD OFF)
+    target_include_directories(tickprof_${kind} PUBLIC include)
+    target_compile_options(tickprof_${kind}
+        INTERFACE -fno-omit-frame-pointer PRIVATE ${TICKPROF_GUEST_FLAGS} ${flags})
+endfunction()
+
+file(GLOB sources CONFIGURE_DEPENDS ${TICKPROF_FIRMWARE_SOURCES})
+tickprof_add_library(firmware "${sources}" "${TICKPROF_FIRMWARE_FLAGS}")
+set(native tickprof_firmware)
+
+if(CMAKE_SYSTEM_NAME STREQUAL Linux)
+    file(GLOB sources CONFIGURE_DEPENDS core/*.c arch/linux/*.c arch/linux/${CMAKE_SYSTEM_PROCESSOR}/*.c)
+    string(JOIN "|" replaced ${CORE_NOT_ON_LINUX})
+    string(REPLACE "%" "[^/]*" replaced "${replaced}")
+    list(FILTER sources EXCLUDE REGEX "/core/(${replaced})$")
+    tickprof_add_library(linux "${sources}" "${TICKPROF_LINUX_FLAGS}")
+    target_compile_options(tickprof_linux PRIVATE "-include${PROJECT_SOURCE_DIR}/arch/linux/settings.h")
+    target_include_directories(tickprof_linux PRIVATE core arch/linux)
+    target_link_libraries(tickprof_linux INTERFACE -pthread ${CMAKE_DL_LIBS})
+    set(native tickprof_linux)
+endif()
+
+if(CMAKE_SOURCE_DIR STREQUAL PROJECT_SOURCE_DIR)
+    set_target_properties(${native} PROPERTIES EXCLUDE_FROM_ALL OFF)
+endif()

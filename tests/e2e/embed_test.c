@@ -1,0 +1,104 @@
+/* Other projects take the runtime from a git URL, and build it with their own compilers. */
+#include "support/checkout.h"
+#include "support/firmware.h"
+
+#define CLANG "clang --target=aarch64-none-elf"
+
+/* Flags that would harm the runtime, or stop its build, if it did not answer them. */
+#define HOSTILE                                                                                    \
+    "-std=gnu89 -Werror=declaration-after-statement -fomit-frame-pointer -fstack-protector-all "   \
+    "-moutline-atomics"
+
+/* pkg-config then finds none. */
+#define NO_HOST_LIBRARIES "export PKG_CONFIG_LIBDIR=/nonexistent MAKEFLAGS=-j2; "
+
+static const char *url;
+
+static int make_repository(void **state)
+{
+    (void)state;
+    copy_checkout(scratch("repository"));
+    url = text("file://%s", scratch("repository"));
+    return 0;
+}
+
+static const char *new_project(const char *name)
+{
+    output_of("cp -r %s %s", scratch("repository/examples/own_firmware"), scratch(name));
+    return scratch(name);
+}
+
+TEST(make_builds_firmware_with_it_and_leaves_its_folder_clean)
+{
+    const char *const project = new_project("make");
+    const char *const log =
+        output_of(NO_HOST_LIBRARIES "cd %s && git clone -q %s tickprof && make TICKPROF=tickprof "
+                                    "CPPFLAGS='" HOSTILE "' LDFLAGS='-flto -Wl,--gc-sections' 2>&1",
+                  project, url);
+    assert_null(strstr(log, "warning"));
+    assert_own_firmware("tickprof", text("%s/firmware.elf", project));
+    assert_string_equal(output_of("git -C %s/tickprof status -s --ignored", project), "");
+
+    output_of("cd %s && make -q TICKPROF=tickprof", project);
+    assert_int_equal(
+        run("cd %s && make -q TICKPROF=tickprof -W tickprof/include/tickprof/config.h", project)
+            .status,
+        1);
+}
+
+TEST(so_does_clang_without_optimisation)
+{
+    const char *const project = new_project("clang");
+    output_of(NO_HOST_LIBRARIES "make -C %s TICKPROF=%s CC='" CLANG "' AR=llvm-ar "
+                                "CFLAGS='-O0 -g -ffreestanding -mgeneral-regs-only -mstrict-align'",
+              project, scratch("repository"));
+    assert_own_firmware("tickprof", text("%s/firmware.elf", project));
+}
+
+TEST(cmake_fetches_it_and_builds_firmware)
+{
+    const char *const project = new_project("fetch");
+    output_of(NO_HOST_LIBRARIES
+              "cd %s && cmake -B build --toolchain aarch64.cmake "
+              "-DTICKPROF_URL=%s -DCMAKE_C_FLAGS='-Os -flto' && cmake --build build",
+              project, url);
+    assert_own_firmware("tickprof", text("%s/build/firmware.elf", project));
+}
+
+TEST(cmake_adds_it_to_a_linux_program_in_cxx)
+{
+    const char *const project = scratch("a folder");
+    output_of("mkdir '%s' && cp tests/programs/linux/embedded.cpp '%s' && cd \"$_\" && "
+              "git clone -q %s tickprof && printf '%%s\\n' 'cmake_minimum_required(VERSION 3.14)' "
+              "'project(app CXX)' 'add_subdirectory(tickprof)' 'add_executable(app embedded.cpp)' "
+              "'target_link_libraries(app tickprof::linux)' > CMakeLists.txt",
+              project, project, url);
+    const json_t *const report =
+        json_of(output_of(NO_HOST_LIBRARIES "cd '%s' && CC=clang CXX=clang++ cmake -B build >&2 && "
+                                            "cmake --build build >&2 && build/app && "
+                                            "tickprof report --json capture.tkp",
+                          project));
+    assert_true(number(function_in(report, "work"), "total") > 0);
+}
+
+TEST(each_public_header_stands_alone_in_c_and_cxx)
+{
+    const char *const compilers[] = {"aarch64-linux-gnu-g++ -x c++ -std=c++11",
+                                     "clang++ -x c++ -std=c++20", "gcc -x c -std=c11"};
+    for (size_t i = 0; i < COUNT(compilers); i++)
+        output_of("for name in tickprof port linux; do echo \"#include <tickprof/$name.h>\" | "
+                  "%s -Wall -Wextra -pedantic -Werror -Iinclude -fsyntax-only - || exit; done",
+                  compilers[i]);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(make_builds_firmware_with_it_and_leaves_its_folder_clean),
+        cmocka_unit_test(so_does_clang_without_optimisation),
+        cmocka_unit_test(cmake_fetches_it_and_builds_firmware),
+        cmocka_unit_test(cmake_adds_it_to_a_linux_program_in_cxx),
+        cmocka_unit_test(each_public_header_stands_alone_in_c_and_cxx),
+    };
+    return cmocka_run_group_tests_name("embed", tests, make_repository, NULL);
+}

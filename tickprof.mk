@@ -1,0 +1,31 @@
+# Builds the runtime for firmware, with the including Makefile's CC, AR, CPPFLAGS and CFLAGS:
+#
+#   include path/to/tickprof.mk
+#   CFLAGS += $(TICKPROF_CFLAGS)
+#   firmware.elf: $(OBJECTS) $(TICKPROF_LIBRARY)
+#
+# Set TICKPROF_BUILD first to choose its folder. docs/install.md has the rest.
+
+TICKPROF_ROOT := $(patsubst %/,%,$(dir $(lastword $(MAKEFILE_LIST))))
+TICKPROF_BUILD ?= build/tickprof-runtime
+include $(TICKPROF_ROOT)/toolchain/runtime.mk
+
+TICKPROF_CFLAGS := -I$(TICKPROF_ROOT)/include -fno-omit-frame-pointer
+TICKPROF_LIBRARY := $(TICKPROF_BUILD)/libtickprof.a
+TICKPROF_SOURCES := $(sort $(wildcard $(addprefix $(TICKPROF_ROOT)/,$(TICKPROF_FIRMWARE_SOURCES))))
+TICKPROF_OBJECTS := $(TICKPROF_SOURCES:$(TICKPROF_ROOT)/%.c=$(TICKPROF_BUILD)/%.o)
+
+# No rule here may become the default goal.
+TICKPROF_THEIR_GOAL := $(.DEFAULT_GOAL)
+
+$(TICKPROF_OBJECTS): $(TICKPROF_BUILD)/%.o: $(TICKPROF_ROOT)/%.c $(TICKPROF_ROOT)/toolchain/runtime.mk \
+		$(wildcard $(addsuffix *.h,$(sort $(dir $(TICKPROF_SOURCES))) $(TICKPROF_ROOT)/include/tickprof/))
+	@mkdir -p $(@D)
+	$(CC) $(TICKPROF_DEFAULT_FLAGS) $(TICKPROF_CFLAGS) $(CPPFLAGS) $(CFLAGS) $(TICKPROF_GUEST_FLAGS) \
+		$(TICKPROF_FIRMWARE_FLAGS) -c $< -o $@
+
+$(TICKPROF_LIBRARY): $(TICKPROF_OBJECTS)
+	@rm -f $@
+	$(AR) rcs $@ $^
+
+.DEFAULT_GOAL := $(TICKPROF_THEIR_GOAL)

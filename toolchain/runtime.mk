@@ -1,0 +1,17 @@
+# The runtime's sources, and the flags that it cannot do without. The Makefile, tickprof.mk and
+# CMakeLists.txt all read them here. For CMake's sake, each is one line of plain words.
+
+TICKPROF_FIRMWARE_SOURCES := core/*.c arch/aarch64/*.c
+
+# No FP registers, so that a handler need not save them. Strict alignment, so that it runs with the
+# MMU off. The rest keep out calls to libc and libgcc.
+TICKPROF_FIRMWARE_FLAGS := -fno-omit-frame-pointer -mgeneral-regs-only -mstrict-align -ffreestanding -mno-outline-atomics -fno-stack-protector
+
+# The signal handler must not reach the dynamic linker. Fortified calls are glibc's own, and the
+# preloaded library must load under musl too.
+TICKPROF_LINUX_FLAGS := -fno-omit-frame-pointer -fPIC -fno-semantic-interposition -fno-plt -U_FORTIFY_SOURCE
+
+# In another project's build, these go before its flags, and these after. Its warnings are for its
+# own code. The host finds the runtime's functions by name, which LTO would merge away.
+TICKPROF_DEFAULT_FLAGS := -O2 -g
+TICKPROF_GUEST_FLAGS := -std=c11 -w -fno-lto
