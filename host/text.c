@@ -2,6 +2,7 @@
 
 #include <jansson.h>
 #include <stdlib.h>
+#include <string.h>
 
 char *hex_text(const uint8_t *bytes, size_t size)
 {
@@ -29,4 +30,18 @@ char *json_text(const char *text)
 {
     json_auto_t *string = json_string(text);
     return json_dumps(string, JSON_ENCODE_ANY);
+}
+
+void append_number(GString *text, const char *before, uint64_t value)
+{
+    char digits[20];
+    size_t at = sizeof digits;
+    do
+        digits[--at] = (char)('0' + value % 10);
+    while (value /= 10);
+
+    const size_t start = text->len;
+    const size_t length = strlen(before);
+    char *const end = g_string_set_size(text, start + length + sizeof digits - at)->str + start;
+    memcpy(mempcpy(end, before, length), digits + at, sizeof digits - at);
 }

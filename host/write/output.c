@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#include <zlib.h>
 
 char *output_name;
 
@@ -27,7 +28,7 @@ static void remove_and_end(int signal_number)
 
 static void remove_on_signals(char *path)
 {
-    static const int signals[] = {SIGHUP, SIGINT, SIGPIPE, SIGTERM, SIGXFSZ};
+    static const int signals[] = {SIGHUP, SIGINT, SIGQUIT, SIGPIPE, SIGTERM, SIGXCPU, SIGXFSZ};
     unfinished = path;
     for (size_t i = 0; i < G_N_ELEMENTS(signals); i++)
         if (signal(signals[i], remove_and_end) == SIG_IGN)
@@ -36,17 +37,25 @@ static void remove_on_signals(char *path)
 
 static bool cannot_write(const struct output *output, GError **error)
 {
-    return FAIL(error, "cannot write %s: %s", output->name, g_strerror(errno));
+    return FAIL_SYSTEM(error, errno, "cannot write %s", output->name);
 }
 
-static bool is_input(const struct stat *target, const char *const *inputs)
+static bool same_file(const struct stat *a, const struct stat *b)
 {
-    for (struct stat input; *inputs; inputs++)
-        if ((g_str_equal(*inputs, "-") ? fstat(STDIN_FILENO, &input) : stat(*inputs, &input)) ==
-                0 &&
-            input.st_dev == target->st_dev && input.st_ino == target->st_ino)
-            return true;
-    return false;
+    return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
+}
+
+/* A terminal or a socket can be both input and output, and lose nothing. */
+bool output_spares(const struct output *output, const char *input, GError **error)
+{
+    const struct stat *const old = &output->old;
+    struct stat read;
+    if (!old->st_mode || S_ISCHR(old->st_mode) || S_ISSOCK(old->st_mode) ||
+        (g_str_equal(input, "-") ? fstat(STDIN_FILENO, &read) : stat(input, &read)) != 0 ||
+        !same_file(&read, old))
+        return true;
+    return FAIL(error, "%s is an input, and would be lost. Choose another name for -o.",
+                output->name);
 }
 
 /* A link is followed, and a file that is replaced keeps its permissions. */
@@ -69,20 +78,18 @@ static FILE *open_temporary(struct output *output, const struct stat *old)
 
 bool output_open(struct output *output, const char *path, const char *const *inputs, GError **error)
 {
-    if (!path || g_str_equal(path, "-")) {
-        *output = (struct output){.file = stdout, .name = "standard output"};
-    } else {
-        *output = (struct output){.name = path};
-        struct stat old;
-        const bool exists = stat(path, &old) == 0;
-        if (exists && !S_ISREG(old.st_mode))
-            output->file = fopen(path, "wbe");
-        else if (exists && is_input(&old, inputs))
-            return FAIL(error, "%s is an input, and would be lost. Choose another name for -o.",
-                        path);
-        else
-            output->file = open_temporary(output, exists ? &old : NULL);
-    }
+    const bool is_named = path && !g_str_equal(path, "-");
+    *output = (struct output){.name = is_named ? path : "standard output"};
+    const bool exists =
+        (is_named ? stat(path, &output->old) : fstat(STDOUT_FILENO, &output->old)) == 0;
+    for (; *inputs; inputs++)
+        if (!output_spares(output, *inputs, error))
+            return false;
+
+    output->file = !is_named || g_str_equal(path, "/dev/stdout") ? stdout
+                   : exists && !S_ISREG(output->old.st_mode)
+                       ? fopen(path, "wbe")
+                       : open_temporary(output, exists ? &output->old : NULL);
     if (!output->file)
         return cannot_write(output, error);
     static char buffer[1 << 16];
@@ -90,10 +97,47 @@ bool output_open(struct output *output, const char *path, const char *const *inp
     return true;
 }
 
+static ssize_t write_gzip(void *gzip, const char *bytes, size_t size)
+{
+    return (ssize_t)gzfwrite(bytes, 1, size, gzip);
+}
+
+static int close_gzip(void *gzip)
+{
+    return gzclose(gzip) == Z_OK ? 0 : EOF;
+}
+
+/* Level 1 shrinks a trace ten times. The default level gains a fifth more, in thrice the time. */
+bool output_compress(struct output *output, GError **error)
+{
+    if (output->plain)
+        return true;
+    gzFile gzip = gzdopen(dup(fileno(output->file)), "wb1");
+    if (!gzip)
+        return cannot_write(output, error);
+    gzbuffer(gzip, 1 << 16);
+    output->plain = output->file;
+    output->file =
+        fopencookie(gzip, "w", (cookie_io_functions_t){.write = write_gzip, .close = close_gzip});
+    return output->file || cannot_write(output, error);
+}
+
+bool output_open_result(struct output *output, const char *path, const char *const *inputs,
+                        GError **error)
+{
+    return output_open(output, path, inputs, error) &&
+           (!g_str_has_suffix(output->name, ".gz") || output_compress(output, error));
+}
+
+static bool close_file(FILE **file)
+{
+    const bool failed = *file && ferror(*file);
+    return (!*file || fclose(g_steal_pointer(file)) == 0) && !failed;
+}
+
 bool output_commit(struct output *output, GError **error)
 {
-    const bool failed = ferror(output->file);
-    if (fclose(g_steal_pointer(&output->file)) != 0 || failed ||
+    if (!close_file(&output->file) || !close_file(&output->plain) ||
         (output->temporary && rename(output->temporary, output->path) != 0))
         return cannot_write(output, error);
     unfinished = NULL;
@@ -102,8 +146,8 @@ bool output_commit(struct output *output, GError **error)
 
 void output_clear(struct output *output)
 {
-    if (output->file)
-        fclose(output->file);
+    close_file(&output->file);
+    close_file(&output->plain);
     if (unfinished)
         unlink(unfinished);
     unfinished = NULL;

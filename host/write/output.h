@@ -3,6 +3,7 @@
 #define HOST_OUTPUT_H
 
 #include <stdio.h>
+#include <sys/stat.h>
 
 #include "error.h"
 
@@ -14,12 +15,24 @@ typedef struct output {
     FILE *file;
     const char *name;
     char *path, *temporary; /* NULL for standard output, a pipe or a device */
+    FILE *plain;            /* if `file` compresses, what it leads to */
+    struct stat old;        /* of what was there; all 0 if nothing was */
 } output_t;
 
 /* A `path` of NULL or "-" is standard output. It fails if `path` is one of the `inputs`, which end
  * with a NULL. */
 bool output_open(struct output *output, const char *path, const char *const *inputs,
                  GError **error);
+
+/* The same for a result, which unlike a capture is compressed if its name ends in .gz. */
+bool output_open_result(struct output *output, const char *path, const char *const *inputs,
+                        GError **error);
+
+/* Makes it gzip, whatever its name. Nothing may have been written yet. */
+bool output_compress(struct output *output, GError **error);
+
+/* For an input that comes to light later: it fails if the output would replace it. */
+bool output_spares(const struct output *output, const char *input, GError **error);
 
 /* Checks that all was written, and puts the file in its place. */
 bool output_commit(struct output *output, GError **error);

@@ -3,10 +3,11 @@
  * Each track is in it twice. Process 1 has a V8 CPU profile, which Chrome DevTools and speedscope
  * draw. Perfetto draws none of that, so process 2 has the same stacks as nested slices. Those are
  * named `fn()`, because the other two viewers take a slice named `Paint` or `Profile` for Chrome's
- * own. docs/design.md lists what else the viewers demand. */
+ * own. docs/viewers.md lists what else the viewers demand. */
 #include <inttypes.h>
 
 #include "text.h"
+#include "trace.h"
 #include "writer.h"
 
 #define CHUNK_SAMPLES 10000 /* DevTools overflows its stack on far larger chunks */
@@ -15,8 +16,8 @@
 #define IDLE_ID 2
 
 struct function_text {
-    char *call_frame;
-    char *slice; /* a slice's event, up to its thread's number */
+    char *call_frame; /* up to its line's number */
+    char *slice;      /* a slice's event, up to its thread's number */
 };
 
 struct open_slice {
@@ -46,25 +47,13 @@ struct trace {
     FILE *out;
     const struct program *program;
     bool begun;
-    uint64_t spans;
+    struct trace_events *events;
     uint64_t end_us;
     GPtrArray *threads; /* by track index; NULL for a track with no stretch yet */
     GArray *functions;  /* of struct function_text, by function index */
     GPtrArray *path;    /* scratch */
     GString *event;     /* scratch */
 };
-
-/* g_string_append_printf() here would take three times as long as all the rest. */
-static void append_number(GString *text, const char *before, uint64_t value)
-{
-    char digits[20];
-    size_t at = sizeof digits;
-    do
-        digits[--at] = (char)('0' + value % 10);
-    while (value /= 10);
-    g_string_append(text, before);
-    g_string_append_len(text, digits + at, (gssize)(sizeof digits - at));
-}
 
 static char *file_url(const char *path)
 {
@@ -85,11 +74,10 @@ static const struct function_text *describe(struct trace *trace, const struct fu
     g_autofree char *name = json_text(function->name);
     g_autofree char *url = function->file ? file_url(function->file) : g_strdup("\"\"");
     text->call_frame =
-        g_strdup_printf("{\"functionName\":%s,\"url\":%s,\"lineNumber\":%" PRId64 "}", name, url,
-                        (int64_t)function->line - 1);
+        g_strdup_printf("{\"functionName\":%s,\"url\":%s,\"lineNumber\":", name, url);
     text->slice = g_strdup_printf(
-        ",\n{\"name\":%.*s%s\",\"ph\":\"X\",\"pid\":2,\"tid\":", (int)strlen(name) - 1, name,
-        function->name[0] == '(' ? "" : "()");
+        ",\n{\"name\":%.*s%s\",\"ph\":\"X\",\"pid\":" SLICES_PID ",\"tid\":", (int)strlen(name) - 1,
+        name, function->name[0] == '(' ? "" : "()");
     return text;
 }
 
@@ -105,13 +93,14 @@ static void write_chunk(struct trace *trace, struct thread *thread)
     if (thread->sample_count == 0)
         return;
     /* Each list was built with a comma before every item. */
-    fprintf(
-        trace->out,
-        ",\n{\"name\":\"ProfileChunk\"," PROFILE_CATEGORY ",\"pid\":1,\"tid\":%u,\"ts\":%" PRIu64
-        ",\"id\":\"0x%x\",\"args\":{\"data\":{\"cpuProfile\":{\"nodes\":[%s],\"samples\":[%s]},"
-        "\"timeDeltas\":[%s]}}}",
-        thread->id, thread->sample_us, thread->id, thread->nodes->str + (thread->nodes->len > 0),
-        thread->samples->str + 1, thread->deltas->str + 1);
+    fprintf(trace->out,
+            ",\n{\"name\":\"ProfileChunk\"," PROFILE_CATEGORY ",\"pid\":" PROFILE_PID
+            ",\"tid\":%u,\"ts\":%" PRIu64
+            ",\"id\":\"0x%x\",\"args\":{\"data\":{\"cpuProfile\":{\"nodes\":[%s],\"samples\":[%s]},"
+            "\"timeDeltas\":[%s]}}}",
+            thread->id, thread->sample_us, thread->id,
+            thread->nodes->str + (thread->nodes->len > 0), thread->samples->str + 1,
+            thread->deltas->str + 1);
     g_string_truncate(thread->nodes, 0);
     g_string_truncate(thread->samples, 0);
     g_string_truncate(thread->deltas, 0);
@@ -139,7 +128,9 @@ static void declare(struct trace *trace, struct thread *thread, const struct nod
     append_number(thread->nodes, ",\"parent\":", node_id(node->parent));
     g_string_append(thread->nodes, ",\"callFrame\":");
     g_string_append(thread->nodes, describe(trace, node->function)->call_frame);
-    g_string_append_c(thread->nodes, '}');
+    if (node->function->line)
+        append_number(thread->nodes, "", node->function->line - 1);
+    g_string_append(thread->nodes, node->function->line ? "}}" : "-1}}");
 }
 
 /* ---- The slices ------------------------------------------------------------------------------ */
@@ -184,11 +175,11 @@ static void write_start(struct trace *trace, uint64_t start_us)
     fprintf(
         trace->out,
         "{\"traceEvents\":[\n{\"name\":\"TracingStartedInBrowser\",\"cat\":\"disabled-by-default-"
-        "devtools.timeline\",\"ph\":\"I\",\"pid\":1,\"tid\":1,\"ts\":%" PRIu64 ",\"args\":{"
-        "\"data\":{\"frames\":[{\"processId\":1,\"frame\":\"F1\",\"url\":%s}]}}},\n"
-        "{\"name\":\"process_name\",\"cat\":\"__metadata\",\"ph\":\"M\",\"pid\":2,\"tid\":0,"
-        "\"ts\":0,\"args\":{\"name\":\"stacks\"}}",
+        "devtools.timeline\",\"ph\":\"I\",\"pid\":" PROFILE_PID ",\"tid\":1,\"ts\":%" PRIu64
+        ",\"args\":{"
+        "\"data\":{\"frames\":[{\"processId\":" PROFILE_PID ",\"frame\":\"F1\",\"url\":%s}]}}}",
         start_us, url);
+    trace_write_name(trace->out, "process", SLICES_PID, 0, "stacks");
     trace->begun = true;
 }
 
@@ -196,7 +187,7 @@ static struct thread *new_thread(const struct track *track)
 {
     struct thread *const thread = g_new0(struct thread, 1);
     thread->track = track;
-    thread->id = track->index + 1;
+    thread->id = trace_tid(track);
     thread->declared = g_byte_array_new();
     thread->nodes = g_string_new(NULL);
     thread->samples = g_string_new(NULL);
@@ -214,7 +205,8 @@ static void begin_profile(struct trace *trace, struct thread *thread, uint64_t s
     thread->has_samples = true;
     thread->end_us = thread->sample_us = start_us;
     fprintf(trace->out,
-            ",\n{\"name\":\"Profile\"," PROFILE_CATEGORY ",\"pid\":1,\"tid\":%u,\"ts\":%" PRIu64
+            ",\n{\"name\":\"Profile\"," PROFILE_CATEGORY ",\"pid\":" PROFILE_PID
+            ",\"tid\":%u,\"ts\":%" PRIu64
             ",\"id\":\"0x%x\",\"args\":{\"data\":{\"startTime\":%" PRIu64 "}}}",
             thread->id, start_us, thread->id, start_us);
 }
@@ -273,47 +265,29 @@ static void add_stretch(const struct stretch *stretch, void *state)
         open_slice(thread, trace->path->pdata[i], start_us);
     }
     add_sample(trace, thread, node_id(stretch->stack->node), start_us);
+    trace_events_categorize(trace->events, stretch);
     thread->end_us = stretch->end_ns / 1000;
     trace->end_us = MAX(trace->end_us, thread->end_us);
-}
-
-static void begin_timing(struct trace *trace, const struct thread *thread, const char *name,
-                         char phase, uint64_t ns)
-{
-    fprintf(trace->out,
-            ",\n{\"name\":%s,\"cat\":\"blink.user_timing\",\"ph\":\"%c\",\"pid\":1,\"tid\":%u,"
-            "\"ts\":%" PRIu64,
-            name, phase, thread->id, ns / 1000);
 }
 
 static void add_event(const struct event *event, void *state)
 {
     struct trace *const trace = state;
-    const struct thread *const thread =
-        find_thread(trace, event->tags.track, event->start_ns / 1000);
-    g_autofree char *name = json_text(event->name);
+    find_thread(trace, event->tags.track, event->start_ns / 1000);
     trace->end_us = MAX(trace->end_us, event->end_ns / 1000);
-    if (event->kind == EVENT_COUNTER) {
-        fprintf(trace->out,
-                ",\n{\"name\":%s,\"ph\":\"C\",\"pid\":2,\"tid\":0,\"ts\":%" PRIu64
-                ",\"args\":{\"value\":%" PRId64 "}}",
-                name, event->start_ns / 1000, event->value);
-    } else if (event->kind == EVENT_SPAN) {
-        trace->spans++;
-        for (int end = 0; end <= 1; end++) {
-            begin_timing(trace, thread, name, "be"[end], end ? event->end_ns : event->start_ns);
-            fprintf(trace->out, ",\"id2\":{\"local\":\"0x%" PRIx64 "\"},\"args\":{}}",
-                    trace->spans);
+
+    /* Unlike a profile, a stack trace counts lines from 1. */
+    GString *const stack = g_string_truncate(trace->event, 0);
+    for (const struct path *path = event->kind == EVENT_CALL ? event->stack : NULL;
+         path && path->caller; path = path->caller)
+        for (unsigned i = 0; i < path->site->place_count; i++) {
+            const struct place *const place = &path->site->places[i];
+            g_string_append(stack, stack->len ? "," : "");
+            append_number(stack, describe(trace, place->function)->call_frame,
+                          place->file == place->function->file ? place->line : 0);
+            g_string_append(stack, ",\"columnNumber\":0,\"scriptId\":\"0\"}");
         }
-    } else {
-        begin_timing(trace, thread, name, 'I', event->start_ns);
-        fputs(",\"args\":{\"data\":{\"stackTrace\":[", trace->out);
-        if (event->kind == EVENT_CALL)
-            for (const struct node *node = event->stack->node; node->parent; node = node->parent)
-                fprintf(trace->out, "%s%s", describe(trace, node->function)->call_frame,
-                        node->depth > 1 ? "," : "");
-        fputs("]}}}", trace->out);
-    }
+    trace_events_add(trace->events, event, stack->str);
 }
 
 static void clear_function_text(gpointer data)
@@ -328,22 +302,13 @@ static void *begin(FILE *out, const struct program *program)
     struct trace *const trace = g_new0(struct trace, 1);
     trace->out = out;
     trace->program = program;
+    trace->events = trace_events_new(out);
     trace->threads = g_ptr_array_new_with_free_func(free_thread);
     trace->functions = g_array_new(false, true, sizeof(struct function_text));
     g_array_set_clear_func(trace->functions, clear_function_text);
     trace->path = g_ptr_array_new();
     trace->event = g_string_new(NULL);
     return trace;
-}
-
-static void write_name(struct trace *trace, const struct thread *thread)
-{
-    g_autofree char *name = json_text(thread->track->name);
-    for (int process = 1; process <= 2; process++)
-        fprintf(trace->out,
-                ",\n{\"name\":\"thread_name\",\"cat\":\"__metadata\",\"ph\":\"M\",\"pid\":%d,"
-                "\"tid\":%u,\"ts\":0,\"args\":{\"name\":%s}}",
-                process, thread->id, name);
 }
 
 static bool finish(FILE *out, const struct profile *profile, void *state, GError **error)
@@ -357,21 +322,24 @@ static bool finish(FILE *out, const struct profile *profile, void *state, GError
             go_idle(trace, thread);
             write_chunk(trace, thread);
         }
-        if (thread)
-            write_name(trace, thread);
+        if (thread) {
+            trace_write_name(out, "thread", PROFILE_PID, thread->id, thread->track->name);
+            trace_write_name(out, "thread", SLICES_PID, thread->id, thread->track->name);
+        }
     }
+    trace_events_finish(trace->events, trace->end_us);
     /* DevTools ends its timeline at the last event that is not a sample. */
-    fprintf(
-        out,
-        ",\n{\"name\":\"end\",\"cat\":\"tickprof\",\"ph\":\"I\",\"pid\":1,\"tid\":1,\"ts\":%" PRIu64
-        ",\"args\":{}}\n]}\n",
-        trace->end_us);
+    fprintf(out,
+            ",\n{\"name\":\"end\",\"cat\":\"tickprof\",\"ph\":\"I\",\"pid\":" PROFILE_PID
+            ",\"tid\":1,\"ts\":%" PRIu64 ",\"args\":{}}\n]}\n",
+            trace->end_us);
     return true;
 }
 
 static void release(void *state)
 {
     struct trace *const trace = state;
+    trace_events_free(trace->events);
     g_ptr_array_unref(trace->threads);
     g_array_unref(trace->functions);
     g_ptr_array_unref(trace->path);

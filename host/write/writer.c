@@ -3,6 +3,24 @@
 #include "command.h"
 #include "input.h"
 #include "output.h"
+#include "thinner.h"
+
+static gboolean every_sample;
+
+const GOptionEntry timeline_options[] = {
+    {"every-sample", 0, 0, G_OPTION_ARG_NONE, &every_sample,
+     "Keep a long timeline whole, even if it is then too large for viewers", NULL},
+    {0},
+};
+
+static bool spares_files(const struct output *output, const struct program *program, GError **error)
+{
+    const GPtrArray *const files = program_files(program);
+    for (guint i = 0; i < files->len; i++)
+        if (!output_spares(output, files->pdata[i], error))
+            return false;
+    return true;
+}
 
 bool write_profile(char **operands, const struct writer *writer, GError **error)
 {
@@ -10,13 +28,20 @@ bool write_profile(char **operands, const struct writer *writer, GError **error)
     g_autoptr(program_t) program = path ? input_program(error) : NULL;
     g_auto(output_t) output = {0};
     if (!program ||
-        !output_open(&output, output_name, (const char *[]){path, input_elf(), NULL}, error))
+        !output_open_result(&output, output_name, (const char *[]){path, input_elf(), NULL},
+                            error) ||
+        (writer->is_gzip && !output_compress(&output, error)))
         return false;
 
     void *const state = writer->begin ? writer->begin(output.file, program) : NULL;
-    const struct listener listener = {writer->stretch, writer->event, state};
+    const struct listener direct = {writer->stretch, writer->event, state};
+    g_autoptr(thinner_t) thinner = state && !every_sample ? thinner_new(VIEWER_LIMITS) : NULL;
+    const struct listener listener = thinner ? thinner_listener(thinner) : direct;
     g_autoptr(profile_t) profile = input_read(path, program, state ? &listener : NULL, error);
-    const bool written = profile && writer->finish(output.file, profile, state, error);
+
+    bool written = profile && spares_files(&output, program, error);
+    const char *const thinned = written && thinner ? thinner_play(thinner, &direct) : NULL;
+    written = written && writer->finish(output.file, profile, state, error);
     if (state)
         writer->release(state);
     if (!written || !output_commit(&output, error))
@@ -24,5 +49,7 @@ bool write_profile(char **operands, const struct writer *writer, GError **error)
 
     if (!writer->has_concerns)
         print_notes(health_concerns(&profile->health));
+    if (thinned)
+        print_note(thinned);
     return true;
 }

@@ -1,0 +1,429 @@
+#include "thinner.h"
+
+#include <inttypes.h>
+
+#define STRETCHES (-1) /* a kind of series, beside those of events */
+#define FEWEST_ITEMS 4 /* a window of a counter, and its last value */
+#define FIRST_WINDOW_NS 1000
+
+/* A box's name is written twice and its file once. So many bytes of them cost as much as the rest.
+ */
+#define TEXT_PER_UNIT 160
+#define SAMPLE_COST 2
+#define CATEGORY_COST 4
+
+struct item {
+    uint64_t start_ns, end_ns;
+    const struct tags *tags;
+    union {
+        const struct path *stack;
+        int64_t value;
+    };
+};
+
+/* A track's stretches, a track's events of one kind and name, or a counter. */
+struct series {
+    int kind;
+    const char *name;
+    const struct track *track; /* NULL for a counter, which any track may set */
+
+    GArray *items;
+    uint64_t cost;
+    uint64_t window_ns; /* 0 while it is whole */
+    uint64_t heard;
+};
+
+/* The series that share a limit. */
+struct pool {
+    GPtrArray *series;
+    uint64_t cost, limit;
+    bool full;        /* its series are too many to thin further, so it takes no new one */
+    uint64_t refused; /* items */
+};
+
+struct thinner {
+    struct pool stretches, events;
+    GHashTable *series;
+    struct series *last;
+    GHashTable *tags;    /* one copy of each */
+    GArray *stack_costs; /* of all the boxes from the root, by node index; 0 until needed */
+    GRand *random;
+    char *marker, *note;
+};
+
+/* ---- Costs ----------------------------------------------------------------------------------- */
+
+static unsigned stack_cost(struct thinner *thinner, const struct node *node)
+{
+    if (!node->parent)
+        return 0;
+    if (node->index >= thinner->stack_costs->len)
+        g_array_set_size(thinner->stack_costs, node->index + 1);
+    unsigned *const cost = &g_array_index(thinner->stack_costs, unsigned, node->index);
+    if (!*cost) {
+        const struct function *const function = node->function;
+        const size_t text =
+            2 * strlen(function->name) + strlen(function->file ? function->file : "");
+        *cost = stack_cost(thinner, node->parent) + 1 + (unsigned)(text / TEXT_PER_UNIT);
+    }
+    return *cost;
+}
+
+static const struct node *common_caller(const struct node *a, const struct node *b)
+{
+    while (a != b) {
+        if (a->index > b->index)
+            a = a->parent;
+        else
+            b = b->parent;
+    }
+    return a;
+}
+
+/* A stretch costs the boxes that it does not share with the one before. */
+static uint64_t item_cost(struct thinner *thinner, const struct series *series, guint index)
+{
+    const struct item *const item = &g_array_index(series->items, struct item, index);
+    if (series->kind != STRETCHES)
+        return series->kind == EVENT_CALL ? 1 + stack_cost(thinner, item->stack->node) : 1;
+
+    const uint64_t whole = SAMPLE_COST + stack_cost(thinner, item->stack->node);
+    if (index == 0 || item[-1].end_ns != item->start_ns)
+        return whole + CATEGORY_COST;
+    return whole - stack_cost(thinner, common_caller(item[-1].stack->node, item->stack->node)) +
+           (item[-1].tags == item->tags ? 0 : CATEGORY_COST);
+}
+
+/* ---- Thinning -------------------------------------------------------------------------------- */
+
+static uint64_t length_ns(const struct item *item)
+{
+    return item->end_ns - item->start_ns;
+}
+
+/* By lot, because every nth sample would beat against periodic work. */
+static struct item draw_stretch(GRand *random, const struct item *items, guint count)
+{
+    uint64_t total_ns = 0;
+    for (guint i = 0; i < count; i++)
+        total_ns += length_ns(&items[i]);
+    const struct item *drawn = items;
+    for (uint64_t lot = (uint64_t)(g_rand_double(random) * (double)total_ns);
+         drawn < &items[count - 1] && lot >= length_ns(drawn); drawn++)
+        lot -= length_ns(drawn);
+    return (struct item){items->start_ns, items->start_ns + total_ns, drawn->tags, {drawn->stack}};
+}
+
+static guint keep_extremes(const struct item *items, guint count, struct item *kept)
+{
+    guint least = 0;
+    guint greatest = 0;
+    for (guint i = 1; i < count; i++) {
+        least = items[i].value < items[least].value ? i : least;
+        greatest = items[i].value > items[greatest].value ? i : greatest;
+    }
+    guint length = 0;
+    for (guint i = 0; i < count; i++)
+        if (i == least || i == greatest || i == count - 1)
+            kept[length++] = items[i];
+    return length;
+}
+
+/* Writes what remains of a window to `kept`, which is at or before `items`, and gives its length.
+ */
+static guint thin_window(struct thinner *thinner, int kind, const struct item *items, guint count,
+                         struct item *kept)
+{
+    if (kind == EVENT_COUNTER)
+        return keep_extremes(items, count, kept);
+    const struct item *longest = items;
+    for (guint i = 1; kind == EVENT_SPAN && i < count; i++)
+        longest = length_ns(&items[i]) > length_ns(longest) ? &items[i] : longest;
+    *kept = kind == STRETCHES && count > 1 ? draw_stretch(thinner->random, items, count) : *longest;
+    return 1;
+}
+
+static gint by_start(gconstpointer left, gconstpointer right)
+{
+    const struct item *const a = left;
+    const struct item *const b = right;
+    return (a->start_ns > b->start_ns) - (a->start_ns < b->start_ns);
+}
+
+/* A stretch as long as a window, such as a loss, stays as it is. So does the last item, which may
+ * be a fault. */
+static bool stands_alone(const struct series *series, guint index)
+{
+    return index == series->items->len - 1 ||
+           (series->kind == STRETCHES &&
+            length_ns(&g_array_index(series->items, struct item, index)) >= series->window_ns);
+}
+
+/* Sorts the series, and applies its window. */
+static void thin(struct thinner *thinner, struct pool *pool, struct series *series)
+{
+    if (series->kind != STRETCHES)
+        g_array_sort(series->items, by_start);
+    const uint64_t window_ns = series->window_ns;
+    if (!window_ns)
+        return;
+
+    struct item *const items = (struct item *)series->items->data;
+    guint length = 0;
+    for (guint first = 0, end = 1; first < series->items->len; first = end++) {
+        const uint64_t until_ns = (items[first].start_ns / window_ns + 1) * window_ns;
+        while (!stands_alone(series, first) && !stands_alone(series, end) &&
+               items[end].start_ns < until_ns)
+            end++;
+        length += thin_window(thinner, series->kind, &items[first], end - first, &items[length]);
+    }
+    if (length == series->items->len)
+        return;
+    g_array_set_size(series->items, length);
+    pool->cost -= series->cost;
+    series->cost = 0;
+    for (guint i = 0; i < length; i++)
+        series->cost += item_cost(thinner, series, i);
+    pool->cost += series->cost;
+}
+
+static bool can_widen(const struct series *series)
+{
+    return series->items->len > FEWEST_ITEMS && series->window_ns < UINT64_MAX / 4;
+}
+
+/* Lowers a cap on each series until a fifth of the pool is free, so the sparse ones stay whole. */
+static void make_room(struct thinner *thinner, struct pool *pool)
+{
+    uint64_t cap = 0;
+    for (guint i = 0; i < pool->series->len; i++) {
+        struct series *const series = pool->series->pdata[i];
+        thin(thinner, pool, series);
+        cap = MAX(cap, series->cost);
+    }
+    const uint64_t goal = pool->limit / 5 * 4;
+    while (pool->cost > goal && cap) {
+        cap = cap * 3 / 4;
+        for (guint i = 0; i < pool->series->len; i++) {
+            struct series *const series = pool->series->pdata[i];
+            while (series->cost > cap && can_widen(series)) {
+                series->window_ns = MAX(2 * series->window_ns, FIRST_WINDOW_NS);
+                thin(thinner, pool, series);
+            }
+        }
+    }
+    if (pool->cost > goal) {
+        pool->full = true;
+        pool->limit = pool->cost / 4 * 5 + 5;
+    }
+}
+
+/* ---- Listening ------------------------------------------------------------------------------- */
+
+static guint hash_series(gconstpointer key)
+{
+    const struct series *const series = key;
+    return g_direct_hash(series->track) * 31 + g_direct_hash(series->name);
+}
+
+static gboolean same_series(gconstpointer left, gconstpointer right)
+{
+    const struct series *const a = left;
+    const struct series *const b = right;
+    return a->kind == b->kind && a->name == b->name && a->track == b->track;
+}
+
+static void free_series(gpointer data)
+{
+    struct series *const series = data;
+    g_array_unref(series->items);
+    g_free(series);
+}
+
+static guint hash_tags(gconstpointer key)
+{
+    const struct tags *const tags = key;
+    return tags->track->index * 31 + g_direct_hash(tags->category);
+}
+
+static gboolean same_tags(gconstpointer left, gconstpointer right)
+{
+    const struct tags *const a = left;
+    const struct tags *const b = right;
+    return a->track == b->track && a->core == b->core && a->state == b->state &&
+           a->category == b->category;
+}
+
+static const struct tags *keep_tags(struct thinner *thinner, const struct series *series,
+                                    const struct tags *tags)
+{
+    const GArray *const items = series->items;
+    struct tags *kept =
+        items->len ? (gpointer)g_array_index(items, struct item, items->len - 1).tags : NULL;
+    if (kept && same_tags(kept, tags))
+        return kept;
+    kept = g_hash_table_lookup(thinner->tags, tags);
+    if (!kept)
+        g_hash_table_add(thinner->tags, kept = g_memdup2(tags, sizeof *tags));
+    return kept;
+}
+
+static struct series *find_series(struct thinner *thinner, struct pool *pool,
+                                  const struct series *key)
+{
+    if (thinner->last && same_series(thinner->last, key))
+        return thinner->last;
+    struct series *series = g_hash_table_lookup(thinner->series, key);
+    if (!series && !pool->full) {
+        series = g_memdup2(key, sizeof *key);
+        series->items = g_array_new(false, false, sizeof(struct item));
+        g_hash_table_add(thinner->series, series);
+        g_ptr_array_add(pool->series, series);
+    }
+    return thinner->last = series;
+}
+
+static void hear(struct thinner *thinner, const struct series *key, struct item item)
+{
+    struct pool *const pool = key->kind == STRETCHES ? &thinner->stretches : &thinner->events;
+    struct series *const series = find_series(thinner, pool, key);
+    if (!series) {
+        pool->refused++;
+        return;
+    }
+    item.tags = keep_tags(thinner, series, item.tags);
+    g_array_append_val(series->items, item);
+    const uint64_t cost = item_cost(thinner, series, series->items->len - 1);
+    series->heard++;
+    series->cost += cost;
+    pool->cost += cost;
+    if (pool->cost > pool->limit)
+        make_room(thinner, pool);
+}
+
+static void hear_stretch(const struct stretch *stretch, void *thinner)
+{
+    hear(thinner, &(struct series){.kind = STRETCHES, .track = stretch->tags.track},
+         (struct item){stretch->start_ns, stretch->end_ns, &stretch->tags, {stretch->stack}});
+}
+
+static void hear_event(const struct event *event, void *thinner)
+{
+    struct series key = {.kind = (int)event->kind, .name = event->name};
+    struct item item = {event->start_ns, event->end_ns, &event->tags, {event->stack}};
+    if (event->kind == EVENT_COUNTER)
+        item.value = event->value;
+    else
+        key.track = event->tags.track;
+    hear(thinner, &key, item);
+}
+
+struct listener thinner_listener(struct thinner *thinner)
+{
+    return (struct listener){hear_stretch, hear_event, thinner};
+}
+
+struct thinner *thinner_new(struct timeline_limits limits)
+{
+    struct thinner *const thinner = g_new0(struct thinner, 1);
+    thinner->stretches = (struct pool){.series = g_ptr_array_new(), .limit = limits.stretches};
+    thinner->events = (struct pool){.series = g_ptr_array_new(), .limit = limits.events};
+    thinner->series = g_hash_table_new_full(hash_series, same_series, free_series, NULL);
+    thinner->tags = g_hash_table_new_full(hash_tags, same_tags, g_free, NULL);
+    thinner->stack_costs = g_array_new(false, true, sizeof(unsigned));
+    thinner->random = g_rand_new_with_seed(1); /* so that a capture always gives the same file */
+    return thinner;
+}
+
+void thinner_free(struct thinner *thinner)
+{
+    g_ptr_array_unref(thinner->stretches.series);
+    g_ptr_array_unref(thinner->events.series);
+    g_hash_table_unref(thinner->series);
+    g_hash_table_unref(thinner->tags);
+    g_array_unref(thinner->stack_costs);
+    g_rand_free(thinner->random);
+    g_free(thinner->marker);
+    g_free(thinner->note);
+    g_free(thinner);
+}
+
+/* ---- Playing --------------------------------------------------------------------------------- */
+
+/* Brings the newest items to their series' window, and says what is left if that is not all. */
+static void settle(struct thinner *thinner, struct pool *pool, const char *noun, GString *summary)
+{
+    uint64_t heard = pool->refused;
+    uint64_t kept = 0;
+    for (guint i = 0; i < pool->series->len; i++) {
+        struct series *const series = pool->series->pdata[i];
+        thin(thinner, pool, series);
+        heard += series->heard;
+        kept += series->items->len;
+    }
+    if (kept < heard)
+        g_string_append_printf(summary, "%s%" PRIu64 " of %" PRIu64 " %s",
+                               summary->len ? " and " : "", kept, heard, noun);
+}
+
+static const struct item *first_item(const struct series *series)
+{
+    return (const struct item *)series->items->data;
+}
+
+static gint by_first_item(gconstpointer left, gconstpointer right)
+{
+    return by_start(first_item(*(struct series *const *)left),
+                    first_item(*(struct series *const *)right));
+}
+
+static void play(const struct series *series, const struct listener *listener)
+{
+    for (guint i = 0; i < series->items->len; i++) {
+        const struct item *const item = &first_item(series)[i];
+        const bool is_counter = series->kind == EVENT_COUNTER;
+        if (series->kind == STRETCHES)
+            listener->stretch(
+                &(struct stretch){*item->tags, item->start_ns, item->end_ns, item->stack},
+                listener->user);
+        else if (listener->event)
+            listener->event(&(struct event){(enum event_kind)series->kind, *item->tags,
+                                            series->name, item->start_ns, item->end_ns,
+                                            is_counter ? item->value : 0,
+                                            is_counter ? NULL : item->stack},
+                            listener->user);
+    }
+}
+
+static void mark(struct thinner *thinner, const char *summary, const struct item *first,
+                 const struct listener *listener)
+{
+    thinner->marker = g_strdup_printf("(thinned to %s)", summary);
+    thinner->note = g_strdup_printf(
+        "This timeline is longer than viewers load, so it was thinned evenly to %s. %sTo see every "
+        "sample of a part, choose it with --from and --to, or --track. --every-sample keeps all.",
+        summary,
+        thinner->stretches.full || thinner->events.full
+            ? "Its tracks or names are too many, so the last to appear are left out. "
+            : "Each track's time is exact, and shares are right within chance. ");
+    if (listener->event)
+        listener->event(&(struct event){EVENT_MARKER, *first->tags, thinner->marker,
+                                        first->start_ns, first->start_ns, 0, NULL},
+                        listener->user);
+}
+
+const char *thinner_play(struct thinner *thinner, const struct listener *listener)
+{
+    g_autoptr(GString) summary = g_string_new(NULL);
+    settle(thinner, &thinner->stretches, "samples", summary);
+    settle(thinner, &thinner->events, "events", summary);
+
+    g_autoptr(GPtrArray) all = g_ptr_array_copy(thinner->stretches.series, NULL, NULL);
+    g_ptr_array_extend(all, thinner->events.series, NULL, NULL);
+    g_ptr_array_sort(all, by_first_item);
+    if (summary->len)
+        mark(thinner, summary->str, first_item(all->pdata[0]), listener);
+    for (guint i = 0; i < all->len; i++)
+        play(all->pdata[i], listener);
+    return thinner->note;
+}
