@@ -157,6 +157,7 @@ firmware:
 	@toolchain/packages target
 	+@mkdir -p $(BUILD) && flock $(BUILD)/lock $(CONTINUE) firmware-parts
 	+@$(MAKE) link-firmware
+	@[ ! -t 2 ] || echo "Wrote $$OUT/firmware.elf$(BOARD_IMAGE:%= and %). To try it: $(CURDIR)/qemu/run $$OUT/firmware.elf > capture.tkp" >&2
 
 # Firmware can be built by several makes at once, so they take turns at what they share.
 firmware-parts: $(FIRMWARE_PARTS)

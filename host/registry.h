@@ -11,6 +11,6 @@
 
 /* `at` points to a pointer to each item in turn. */
 #define FOR_EACH_REGISTERED(type, at, list)                                                        \
-    for (const type *const *at = __start_##list; at < __stop_##list; at++)
+    for (const type *const *(at) = __start_##list; (at) < __stop_##list; (at)++)
 
 #endif

@@ -9,16 +9,17 @@
 #include "write/output.h"
 
 #define HZ_MAX ((int)TKP_HZ(TKP_LINUX_INTERVAL_MIN_NS))
+#define HZ_DEFAULT 1000
 
 static char *serial;
-static int hz = 1000, baud = 115200;
+static int hz = HZ_DEFAULT, baud = 115200;
 
 static void list_options(GPtrArray *arrays)
 {
     static const GOptionEntry own[] = {
         {"output", 'o', 0, G_OPTION_ARG_FILENAME, &output_name, "The capture to write", "CAPTURE"},
-        {"hz", 0, 0, G_OPTION_ARG_INT, &hz, "Samples a second of each thread's CPU time (1000)",
-         "N"},
+        {"hz", 0, 0, G_OPTION_ARG_INT, &hz,
+         "Samples a second of each thread's CPU time (" G_STRINGIFY(HZ_DEFAULT) ")", "N"},
         {"serial", 0, 0, G_OPTION_ARG_FILENAME, &serial,
          "Record from a board until Ctrl-C; with --elf, show its hottest functions", "DEVICE"},
         {"baud", 0, 0, G_OPTION_ARG_INT, &baud, "The serial line's speed (115200)", "N"},
@@ -38,7 +39,9 @@ static bool record_program(char **argv, struct outcome *outcome, GError **error)
     if (!output_open(&output, output_name, (const char *[]){program, NULL}, error))
         return false;
     if (!program)
-        return FAIL(error, "cannot run %s: there is no such program, or it is not executable",
+        return FAIL(error,
+                    "cannot run %s: there is no such program, or it is not executable. Give its "
+                    "path, such as ./name, and check its permissions.",
                     argv[0]);
     if (!launch(program, argv, TKP_HZ((uint32_t)hz), output.file, outcome, error))
         return false;
@@ -68,6 +71,8 @@ static bool check_usage(char **operands, GError **error)
     if (input_elf() && !serial)
         return FAIL_USAGE(error, "--elf is for the live table of --serial. Leave it out: a Linux "
                                  "program's capture names its own files.");
+    if (serial && hz != HZ_DEFAULT)
+        print_note("--hz does not reach a board. Set its rate with HZ=, or in tkp_start().");
     return true;
 }
 

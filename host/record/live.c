@@ -13,12 +13,15 @@
 #include "text.h"
 
 #define ROWS_MAX 10
+#define REFRESH_US 200000
 
 struct live {
     int input;
     struct panel panel;
     uint64_t bytes, samples, damaged;
     gint64 began_us;
+    GString *lines; /* for the panel */
+    gint64 composed_us;
 
     /* For the table; else NULL. */
     struct profile *profile;
@@ -61,15 +64,25 @@ static void append_table(GString *out, struct live *live)
     }
 }
 
-static void update(struct live *live)
+static void compose(GString *lines, struct live *live)
 {
-    g_autoptr(GString) lines = g_string_new(NULL);
+    g_string_truncate(lines, 0);
     if (live->is_foreign)
         g_string_append(lines, "\nThe board runs another build than --elf. It is recorded anyway.");
-    else if (live->profile && live->panel.is_wanted)
+    else if (live->profile)
         append_table(lines, live);
     append_counts(g_string_append_c(lines, '\n'), live);
-    panel_update(&live->panel, g_string_append(lines, "; Ctrl-C ends")->str);
+    g_string_append(lines, "; Ctrl-C ends");
+}
+
+static void update(struct live *live)
+{
+    const gint64 now_us = g_get_monotonic_time();
+    if (live->panel.is_wanted && now_us - live->composed_us >= REFRESH_US) {
+        compose(live->lines, live);
+        live->composed_us = now_us;
+    }
+    panel_update(&live->panel, live->lines->str);
 }
 
 static ssize_t read_input(void *user, void *bytes, size_t size)
@@ -102,8 +115,11 @@ static void see_record(const struct record *record, void *user)
 
 void live_show(int input, FILE *console, struct program *program)
 {
-    struct live live = {
-        .input = input, .panel = panel_open(console), .began_us = g_get_monotonic_time()};
+    g_autoptr(GString) lines = g_string_new(NULL);
+    struct live live = {.input = input,
+                        .panel = panel_open(console),
+                        .lines = lines,
+                        .began_us = g_get_monotonic_time()};
     g_autoptr(profile_t) profile = live.profile = program ? profile_new(program) : NULL;
     live.builder = profile ? builder_new(profile, NULL) : NULL;
 

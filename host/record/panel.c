@@ -10,7 +10,7 @@
 #define DOWN_OR_SCROLL "\033D"
 #define DOWN "\033[B"
 #define UP "\033[A"
-#define ERASE_BELOW "\033[J"
+#define ERASE_BELOW SAVE_CURSOR DOWN "\r\033[J" RESTORE_CURSOR
 #define PLAIN "\033[m"
 #define WRAP_OFF "\033[?7l"
 #define WRAP_ON "\033[?7h"
@@ -34,11 +34,12 @@ void panel_add_text(struct panel *panel, const void *bytes, size_t size)
 static void erase(struct panel *panel)
 {
     if (panel->lines && terminal_is_ours(stderr))
-        fputs(SAVE_CURSOR DOWN "\r" ERASE_BELOW RESTORE_CURSOR, stderr);
+        fputs(ERASE_BELOW, stderr);
     g_clear_pointer(&panel->lines, g_free);
 }
 
-/* It scrolls first, since a saved position does not move with the screen. */
+/* It scrolls first, since a saved position does not move with the screen. All is one write,
+ * so that it does not flicker. */
 static void draw(struct panel *panel, const char *lines)
 {
     g_autoptr(GString) all = g_string_new(SAVE_CURSOR PLAIN WRAP_OFF);
@@ -46,8 +47,10 @@ static void draw(struct panel *panel, const char *lines)
         g_string_prepend(all, UP);
     for (const char *end = lines; (end = strchr(end, '\n')); end++)
         g_string_prepend(all, DOWN_OR_SCROLL);
+    g_string_prepend(all, panel->lines ? ERASE_BELOW : "");
     g_string_append_printf(all, "%s" WRAP_ON RESTORE_CURSOR, lines);
     fputs(all->str, stderr);
+    g_free(panel->lines);
     panel->lines = g_strdup(lines);
 }
 
@@ -74,10 +77,7 @@ static size_t ready_size(const struct panel *panel)
 void panel_update(struct panel *panel, const char *lines)
 {
     write_text(panel, ready_size(panel));
-    if (!panel->is_wanted || g_strcmp0(lines, panel->lines) == 0)
-        return;
-    erase(panel);
-    if (terminal_is_ours(stderr))
+    if (panel->is_wanted && g_strcmp0(lines, panel->lines) != 0 && terminal_is_ours(stderr))
         draw(panel, lines);
 }
 

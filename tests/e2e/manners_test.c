@@ -112,10 +112,17 @@ TEST(a_reader_that_leaves_early_causes_no_message)
     assert_string_equal(run("tickprof dump " DEMO_FILES " | head -1").err, "");
 }
 
+TEST(make_firmware_says_where_it_looked_for_a_source)
+{
+    assert_contains(run("cd / && make -C $OLDPWD firmware SRC=mine.c OUT=%s", scratch("out")).err,
+                    "as in SRC=$PWD/mine.c");
+}
+
 TEST(a_failed_system_call_comes_with_a_remedy)
 {
     const char *const cases[][2] = {
         {"--version > /dev/full", "Make room"},
+        {"report " DEMO_FILES " -o /nowhere/x", "that its folder exists"},
         {"record --serial /dev/none -o x", "Plug the adapter in"},
     };
     for (size_t i = 0; i < COUNT(cases); i++) {
@@ -134,6 +141,7 @@ int main(void)
         cmocka_unit_test(long_work_has_a_bar_on_a_terminal_that_it_has_to_itself),
         cmocka_unit_test(a_program_can_be_recorded_into_a_pipe_whatever_it_prints),
         cmocka_unit_test(a_reader_that_leaves_early_causes_no_message),
+        cmocka_unit_test(make_firmware_says_where_it_looked_for_a_source),
         cmocka_unit_test(a_failed_system_call_comes_with_a_remedy),
     };
     return cmocka_run_group_tests_name("manners", tests, NULL, NULL);
