@@ -20,6 +20,7 @@
 
 struct reader {
     record_fn *visit;
+    packet_fn *see;
     void *user;
     struct capture_summary summary;
     struct decoder *decoder;
@@ -88,11 +89,14 @@ static void take_packet(struct reader *reader, const struct packet *packet)
         count_damage(reader, same_run ? skipped : failures);
 
     reader->summary.packets++;
+    reader->summary.packet_bytes += packet->wire_size;
     reader->version = packet->version;
     reader->expected = (uint16_t)(packet->sequence + 1);
     reader->recent_crcs[packet->sequence % ECHO_WINDOW] = packet->crc;
     reader->segments += packet->restart;
     reader->in_segment |= packet->restart;
+    if (reader->see)
+        reader->see(packet, reader->in_segment, reader->user);
     if (reader->in_segment)
         g_byte_array_append(reader->segment, packet->payload, (guint)packet->size);
     if (reader->segment->len > SEGMENT_MAX) {
@@ -109,6 +113,11 @@ static bool explain_no_packets(const struct framer *framer, const char *name, GE
         return FAIL(error,
                     "%s is not a tickprof capture but an ELF file. Name the saved console output "
                     "first, and the ELF file after --elf.",
+                    name);
+    if (memcmp(framer->first, "SQLi", sizeof framer->first) == 0)
+        return FAIL(error,
+                    "%s is a database and no capture. A profile store cannot come through a pipe: "
+                    "name its file.",
                     name);
     if (framer->text_failures)
         return FAIL(error,
@@ -146,13 +155,12 @@ static bool read_packets(struct reader *reader, const char *name, GError **error
         take_packet(reader, &packet);
     }
     if (reader->framer.error)
-        return FAIL(error, "cannot read %s: %s", name, g_strerror(reader->framer.error));
+        return FAIL_SYSTEM(error, reader->framer.error, "cannot read %s", name);
     if (reader->summary.packets == 0)
         return explain_no_packets(&reader->framer, name, error);
     end_segment(reader);
     count_damage(reader, new_failures(reader));
 
-    reader->summary.packet_bytes = reader->framer.packet_bytes;
     reader->summary.looks_mangled =
         reader->framer.binary_failures && reader->summary.damaged_packets;
     if (reader->segments == 0 && reader->summary.looks_mangled)
@@ -170,11 +178,12 @@ const char *capture_name(const char *path)
     return g_str_equal(path, "-") ? "standard input" : path;
 }
 
-bool capture_read_from(struct source source, const char *name, record_fn *visit, void *user,
-                       struct capture_summary *summary, GError **error)
+static bool read_source(struct source source, const char *name, record_fn *visit, packet_fn *see,
+                        void *user, struct capture_summary *summary, GError **error)
 {
     g_autofree struct reader *reader = g_new0(struct reader, 1);
     reader->visit = visit;
+    reader->see = see;
     reader->user = user;
     reader->decoder = decoder_new(visit, user);
     reader->segment = g_byte_array_new();
@@ -185,6 +194,12 @@ bool capture_read_from(struct source source, const char *name, record_fn *visit,
     g_byte_array_unref(reader->segment);
     decoder_free(reader->decoder);
     return ok;
+}
+
+bool capture_read_from(struct source source, const char *name, record_fn *visit, void *user,
+                       struct capture_summary *summary, GError **error)
+{
+    return read_source(source, name, visit, NULL, user, summary, error);
 }
 
 struct file {
@@ -204,14 +219,20 @@ static ssize_t read_file(void *user, void *bytes, size_t size)
 bool capture_read(const char *path, record_fn *visit, void *user, struct capture_summary *summary,
                   GError **error)
 {
+    return capture_read_packets(path, visit, NULL, user, summary, error);
+}
+
+bool capture_read_packets(const char *path, record_fn *visit, packet_fn *see, void *user,
+                          struct capture_summary *summary, GError **error)
+{
     const int fd = g_str_equal(path, "-") ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
     if (fd < 0)
-        return FAIL(error, "cannot open %s: %s", path, g_strerror(errno));
+        return FAIL_SYSTEM(error, errno, "cannot open %s", path);
     struct stat status = {0};
     fstat(fd, &status);
     struct file file = {fd, 0, (uint64_t)status.st_size};
-    const bool ok = capture_read_from((struct source){read_file, NULL, &file}, capture_name(path),
-                                      visit, user, summary, error);
+    const bool ok = read_source((struct source){read_file, NULL, &file}, capture_name(path), visit,
+                                see, user, summary, error);
     progress_end();
     close(fd);
     return ok;

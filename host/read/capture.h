@@ -27,7 +27,15 @@ const char *capture_name(const char *path);
 bool capture_read(const char *path, record_fn *visit, void *user, struct capture_summary *summary,
                   GError **error);
 
-/* The same from any source. Messages call it `name`. */
+/* Is told of each good packet, once, before the records of its segment. One that is not
+ * `in_segment` follows a gap, and cannot be decoded. */
+typedef void packet_fn(const struct packet *packet, bool in_segment, void *user);
+
+/* The same, with the packets. */
+bool capture_read_packets(const char *path, record_fn *visit, packet_fn *see, void *user,
+                          struct capture_summary *summary, GError **error);
+
+/* As capture_read(), from any source. Messages call it `name`. */
 bool capture_read_from(struct source source, const char *name, record_fn *visit, void *user,
                        struct capture_summary *summary, GError **error);
 

@@ -90,7 +90,11 @@ static size_t match(struct framer *framer, struct packet *packet, enum found *fo
     if (tag == 0 || tag == NEED_MORE || *found == FOUND_ARENA)
         return tag;
     const size_t size = (is_text ? match_text : match_binary)(framer, at + tag, left - tag, packet);
-    return size == 0 || size == NEED_MORE ? size : tag + size;
+    if (size == 0 || size == NEED_MORE)
+        return size;
+    const size_t whole = TKP_PACKET_HEAD + packet->size + TKP_PACKET_CRC;
+    packet->wire_size = tag + (is_text ? BASE64_SIZE(whole) + 1 : whole);
+    return tag + size;
 }
 
 static void refill(struct framer *framer)
@@ -152,7 +156,6 @@ enum found framer_next(struct framer *framer, struct packet *packet)
             pass_console(framer, MAX(plain, 1));
         } else {
             framer->next += found == FOUND_PACKET ? size : 0;
-            framer->packet_bytes += found == FOUND_PACKET ? size : 0;
             return found;
         }
     }

@@ -15,6 +15,7 @@ struct packet {
     uint32_t crc;
     const uint8_t *payload; /* valid until the next packet is asked for */
     size_t size;
+    size_t wire_size; /* as the target sent it, with its tag */
 };
 
 struct source {
@@ -32,7 +33,6 @@ struct framer {
     int error; /* an errno */
     bool at_end;
     uint64_t bytes;         /* read so far */
-    uint64_t packet_bytes;  /* of those, in good packets and their tags */
     uint64_t text_failures; /* tags that no good packet followed */
     uint64_t binary_failures;
     uint8_t first[4]; /* of the file */

@@ -4,39 +4,28 @@
 
 #include <string.h>
 
-static uint32_t field(uint32_t word, unsigned low, unsigned size)
-{
-    return word >> low & ((1U << size) - 1);
-}
-
-static int32_t signed_field(uint32_t word, unsigned low, unsigned size)
-{
-    const int32_t sign = 1 << (size - 1);
-    return ((int32_t)field(word, low, size) ^ sign) - sign;
-}
-
 /* A register field in which 31 is the zero register. */
 static unsigned general(uint32_t word, unsigned low)
 {
-    return field(word, low, 5) == 31 ? A64_NONE : field(word, low, 5);
+    return a64_field(word, low, 5) == 31 ? A64_NONE : a64_field(word, low, 5);
 }
 
 static void decode_branch(uint32_t word, struct a64 *out)
 {
     if ((word & 0x7c000000) == 0x14000000) { /* B, BL */
         out->flow = word >> 31 ? A64_CALL : A64_JUMP;
-        out->target = signed_field(word, 0, 26);
+        out->target = a64_signed(word, 0, 26);
     } else if ((word & 0x7e000000) == 0x36000000) { /* TBZ, TBNZ */
         out->flow = A64_BRANCH;
-        out->target = signed_field(word, 5, 14);
+        out->target = a64_signed(word, 5, 14);
     } else if ((word & 0x7e000000) == 0x34000000 || word >> 24 == 0x54) { /* CBZ, CBNZ, B.cond */
         out->flow = A64_BRANCH;
-        out->target = signed_field(word, 5, 19);
+        out->target = a64_signed(word, 5, 19);
     } else if ((word & 0xfe000000) == 0xd6000000) { /* by register; bit 24 only adds a PAC */
         static const enum a64_flow by_opc[] = {A64_JUMP_INDIRECT, A64_CALL, A64_RETURN};
-        const uint32_t opc = field(word, 21, 3);
+        const uint32_t opc = a64_field(word, 21, 3);
         out->flow = opc < 3 ? by_opc[opc] : A64_STOP;
-        const bool through_lr = field(word, 5, 5) == A64_LR || field(word, 11, 1);
+        const bool through_lr = a64_field(word, 5, 5) == A64_LR || a64_field(word, 11, 1);
         if (out->flow == A64_RETURN && !through_lr)
             out->flow = A64_JUMP_INDIRECT;
     } else if ((word & 0xffe0001f) == 0xd4200000) { /* BRK */
@@ -48,16 +37,16 @@ static void decode_branch(uint32_t word, struct a64 *out)
 
 static void decode_immediate(uint32_t word, struct a64 *out)
 {
-    const bool sets_flags = field(word, 29, 1);
+    const bool sets_flags = a64_field(word, 29, 1);
     out->registers[0] = general(word, 0);
-    if (field(word, 23, 6) == 0x22 && !sets_flags) { /* ADD, SUB */
-        const int32_t amount = (int32_t)(field(word, 10, 12) << 12 * field(word, 22, 1));
+    if (a64_field(word, 23, 6) == 0x22 && !sets_flags) { /* ADD, SUB */
+        const int32_t amount = (int32_t)(a64_field(word, 10, 12) << 12 * a64_field(word, 22, 1));
         out->effect = word >> 31 ? A64_ADDS : A64_WRITES;
-        out->registers[0] = field(word, 0, 5);
-        out->base = field(word, 5, 5);
-        out->offset = field(word, 30, 1) ? -amount : amount;
-    } else if (field(word, 23, 6) == 0x24 && field(word, 29, 2) != 3) { /* AND, ORR, EOR */
-        out->registers[0] = field(word, 0, 5);
+        out->registers[0] = a64_field(word, 0, 5);
+        out->base = a64_field(word, 5, 5);
+        out->offset = a64_field(word, 30, 1) ? -amount : amount;
+    } else if (a64_field(word, 23, 6) == 0x24 && a64_field(word, 29, 2) != 3) { /* AND, ORR, EOR */
+        out->registers[0] = a64_field(word, 0, 5);
     }
 }
 
@@ -67,7 +56,7 @@ static void decode_register(uint32_t word, struct a64 *out)
         return;
     out->registers[0] = general(word, 0);
     if ((word & 0x3f200000) == 0x0b200000) { /* ADD, SUB with an extended register */
-        out->registers[0] = field(word, 0, 5);
+        out->registers[0] = a64_field(word, 0, 5);
     } else if ((word & 0xffe0ffe0) == 0xaa0003e0) { /* MOV */
         out->effect = A64_ADDS;
         out->base = general(word, 16);
@@ -77,7 +66,7 @@ static void decode_register(uint32_t word, struct a64 *out)
 /* Only conversions and moves out of a vector write a general register. */
 static void decode_floating_point(uint32_t word, struct a64 *out)
 {
-    const uint32_t opcode = field(word, 16, 3);
+    const uint32_t opcode = a64_field(word, 16, 3);
     const bool to_integer = (word & 0x5f20fc00) == 0x1e200000 && (opcode & 6) != 2 && opcode != 7;
     const bool to_fixed_point = (word & 0x5f200000) == 0x1e000000 && opcode < 2;
     const bool from_element = (word & 0xbfe0ec00) == 0x0e002c00; /* SMOV, UMOV */
@@ -88,7 +77,7 @@ static void decode_floating_point(uint32_t word, struct a64 *out)
 /* `index` is 1 after the access and 3 before it, in both classes that write the base back. */
 static void set_address(struct a64 *out, uint32_t word, int32_t offset, uint32_t index)
 {
-    out->base = field(word, 5, 5);
+    out->base = a64_field(word, 5, 5);
     out->offset = index == 1 ? 0 : offset;
     out->step = index & 1 ? offset : 0;
 }
@@ -105,27 +94,27 @@ static void set_transfer(struct a64 *out, bool whole, bool loads, unsigned first
 
 static void decode_pair(uint32_t word, struct a64 *out)
 {
-    const bool vector = field(word, 26, 1);
-    const uint32_t opc = field(word, 30, 2);
+    const bool vector = a64_field(word, 26, 1);
+    const uint32_t opc = a64_field(word, 30, 2);
     const int32_t scale = 4 << (vector ? opc : opc >> 1);
-    set_address(out, word, signed_field(word, 15, 7) * scale, field(word, 23, 2));
+    set_address(out, word, a64_signed(word, 15, 7) * scale, a64_field(word, 23, 2));
     if (!vector)
-        set_transfer(out, opc == 2, field(word, 22, 1), general(word, 0), general(word, 10));
+        set_transfer(out, opc == 2, a64_field(word, 22, 1), general(word, 0), general(word, 10));
 }
 
 static void decode_single(uint32_t word, struct a64 *out)
 {
-    const uint32_t size = field(word, 30, 2);
-    const uint32_t opc = field(word, 22, 2);
-    const bool scaled = field(word, 24, 1);
-    const bool has_offset = scaled || !field(word, 21, 1);
-    const bool atomic = !has_offset && field(word, 10, 2) != 2; /* or with a PAC: it loads */
+    const uint32_t size = a64_field(word, 30, 2);
+    const uint32_t opc = a64_field(word, 22, 2);
+    const bool scaled = a64_field(word, 24, 1);
+    const bool has_offset = scaled || !a64_field(word, 21, 1);
+    const bool atomic = !has_offset && a64_field(word, 10, 2) != 2; /* or with a PAC: it loads */
     if (scaled)
-        set_address(out, word, (int32_t)(field(word, 10, 12) << size), 0);
+        set_address(out, word, (int32_t)(a64_field(word, 10, 12) << size), 0);
     else if (has_offset)
-        set_address(out, word, signed_field(word, 12, 9), field(word, 10, 2));
+        set_address(out, word, a64_signed(word, 12, 9), a64_field(word, 10, 2));
     const bool prefetch = size == 3 && opc == 2 && !atomic;
-    if (!field(word, 26, 1) && !prefetch)
+    if (!a64_field(word, 26, 1) && !prefetch)
         set_transfer(out, size == 3 && has_offset, opc || atomic, general(word, 0), A64_NONE);
 }
 
@@ -139,7 +128,7 @@ static void decode_memory(uint32_t word, struct a64 *out)
         out->registers[0] = general(word, 0);
     } else if ((word & 0x3f000000) ==
                0x08000000) { /* exclusive and ordered; unused fields are 31 */
-        set_transfer(out, false, field(word, 22, 1), general(word, 0), general(word, 10));
+        set_transfer(out, false, a64_field(word, 22, 1), general(word, 0), general(word, 10));
         if (general(word, 16) != A64_NONE)
             out->registers[0] = general(word, 16);
     }
@@ -150,7 +139,7 @@ struct a64 a64_decode(const uint8_t *bytes)
     const uint32_t word = (uint32_t)bytes[3] << 24 | (uint32_t)bytes[2] << 16 |
                           (uint32_t)bytes[1] << 8 | (uint32_t)bytes[0];
     struct a64 out = {.registers = {A64_NONE, A64_NONE}, .base = A64_NONE};
-    const uint32_t op0 = field(word, 25, 4);
+    const uint32_t op0 = a64_field(word, 25, 4);
     if (word >> 16 == 0) /* UDF */
         out.flow = A64_STOP;
     else if ((op0 & 0xe) == 0x8)

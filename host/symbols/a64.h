@@ -40,6 +40,17 @@ struct a64 {
     int32_t offset, step;
 };
 
+static inline uint32_t a64_field(uint32_t word, unsigned low, unsigned size)
+{
+    return word >> low & ((1U << size) - 1);
+}
+
+static inline int32_t a64_signed(uint32_t word, unsigned low, unsigned size)
+{
+    const int32_t sign = 1 << (size - 1);
+    return ((int32_t)a64_field(word, low, size) ^ sign) - sign;
+}
+
 struct a64 a64_decode(const uint8_t *bytes);
 
 /* WFI. Not WFE, which mostly waits for a lock. */

@@ -13,6 +13,7 @@ struct scope {
     struct scope *caller;
     const struct function *function; /* this and `call` are read when first needed */
     struct place call;
+    unsigned discriminator;
 };
 
 struct unit {
@@ -165,31 +166,37 @@ static void read_scope(struct debug_info *info, struct unit *unit, struct scope 
     if (scope->caller) {
         scope->call.file = file_attribute(info, unit, die, DW_AT_call_file);
         scope->call.line = line_attribute(die, DW_AT_call_line);
+        scope->discriminator = line_attribute(die, DW_AT_GNU_discriminator);
     }
 }
 
-static struct place line_at(struct debug_info *info, struct unit *unit, uint64_t address)
+static struct place line_at(struct debug_info *info, struct unit *unit, uint64_t address,
+                            unsigned *discriminator)
 {
     Dwarf_Line *const line = dwarf_getsrc_die(&unit->die, address);
     int number = 0;
     if (!line || dwarf_lineno(line, &number) != 0)
         return (struct place){0};
+    dwarf_linediscriminator(line, discriminator);
     return (struct place){.file =
                               full_path(info, unit, &unit->die, dwarf_linesrc(line, NULL, NULL)),
                           .line = (unsigned)number};
 }
 
-void debug_info_places(struct debug_info *info, uint64_t address, GArray *places)
+void debug_info_places(struct debug_info *info, uint64_t address, GArray *places,
+                       GArray *discriminators)
 {
     struct unit *const unit = intervals_find(info->intervals, address);
     struct place place = {0};
+    unsigned discriminator = 0;
     struct scope *scope = NULL;
     if (unit) {
         if (!unit->intervals)
             index_unit(info, unit);
-        place = line_at(info, unit, address);
+        place = line_at(info, unit, address, &discriminator);
         scope = intervals_find(unit->intervals, address);
     }
+    g_array_append_val(discriminators, discriminator);
     if (!scope)
         g_array_append_val(places, place);
     for (; scope; scope = scope->caller) {
@@ -198,5 +205,7 @@ void debug_info_places(struct debug_info *info, uint64_t address, GArray *places
         place.function = scope->function;
         g_array_append_val(places, place);
         place = scope->call;
+        if (scope->caller)
+            g_array_append_val(discriminators, scope->discriminator);
     }
 }

@@ -12,7 +12,9 @@ struct debug_info *debug_info_new(const struct image *image, struct names *names
 void debug_info_free(struct debug_info *info);
 
 /* Appends a struct place for `address`, then one for each call that it was inlined through. Where
- * DWARF names no function, as for assembly, that one place's function is NULL. */
-void debug_info_places(struct debug_info *info, uint64_t address, GArray *places);
+ * DWARF names no function, as for assembly, that one place's function is NULL. Each place's
+ * discriminator is appended too. */
+void debug_info_places(struct debug_info *info, uint64_t address, GArray *places,
+                       GArray *discriminators);
 
 #endif

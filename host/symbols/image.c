@@ -67,7 +67,7 @@ static struct image *open_file(const char *path, GError **error)
 {
     const int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (fd < 0) {
-        (void)FAIL(error, "cannot open %s: %s", path, g_strerror(errno));
+        (void)FAIL_SYSTEM(error, errno, "cannot open %s", path);
         return NULL;
     }
     struct image *const image = new_image(path, fd);

@@ -13,8 +13,9 @@ struct module {
     struct cfi cfi;
     const char *name;
     GHashTable *by_address;
-    GHashTable *readings; /* by symbol */
-    GArray *places;       /* scratch */
+    GHashTable *readings;            /* by symbol */
+    struct code_reader *code_reader; /* NULL until needed */
+    GArray *places, *discriminators; /* scratch */
 };
 
 struct module *module_new(struct image *image, struct site_table *table)
@@ -28,11 +29,14 @@ struct module *module_new(struct image *image, struct site_table *table)
     module->by_address = g_hash_table_new(NULL, NULL);
     module->readings = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     module->places = g_array_new(false, false, sizeof(struct place));
+    module->discriminators = g_array_new(false, false, sizeof(unsigned));
     return module;
 }
 
 void module_free(struct module *module)
 {
+    g_clear_pointer(&module->code_reader, code_reader_free);
+    g_array_unref(module->discriminators);
     g_array_unref(module->places);
     g_hash_table_unref(module->readings);
     g_hash_table_unref(module->by_address);
@@ -53,8 +57,17 @@ const struct symtab *module_symtab(const struct module *module)
     return module->symtab;
 }
 
-void module_name(struct module *module, const char *name)
+const struct code *module_code(struct module *module, const struct symbol *symbol)
 {
+    if (!module->code_reader)
+        module->code_reader = code_reader_new(module->image, module->symtab);
+    return code_read(module->code_reader, symbol);
+}
+
+void module_name(struct module *module, const char *name, bool is_library)
+{
+    if (is_library)
+        symtab_set_in_library(module->symtab);
     module->name = names_text(module->table->names, name);
 }
 
@@ -148,15 +161,20 @@ static struct site *new_site(struct module *module, uint64_t address)
     struct site_table *const table = module->table;
     const struct symbol *const symbol = symtab_at(module->symtab, address);
     GArray *const places = g_array_set_size(module->places, 0);
-    debug_info_places(module->debug_info, address, places);
+    debug_info_places(module->debug_info, address, places,
+                      g_array_set_size(module->discriminators, 0));
     struct place *const outermost = &g_array_index(places, struct place, places->len - 1);
     outermost->function = holder(module, outermost->function, symbol);
 
     struct site *const site = table->inlines
                                   ? site_add(table, (struct place *)places->data, places->len)
                                   : site_add(table, outermost, 1);
+    memcpy(site->discriminators,
+           &g_array_index(module->discriminators, unsigned, places->len - site->place_count),
+           site->place_count * sizeof(unsigned));
     site->instruction = site;
     site->module = module;
+    site->symbol = symbol;
     site->address = address;
     site->file = module->name;
     site->is_root = is_root(module, symbol);

@@ -2,6 +2,7 @@
 #ifndef HOST_MODULE_H
 #define HOST_MODULE_H
 
+#include "code.h"
 #include "image.h"
 #include "site.h"
 #include "symtab.h"
@@ -15,8 +16,10 @@ void module_free(struct module *module);
 const struct image *module_image(const struct module *module);
 const struct symtab *module_symtab(const struct module *module);
 
+const struct code *module_code(struct module *module, const struct symbol *symbol);
+
 /* Says that it is a file of a Linux process. Code with no symbol is then named after it. */
-void module_name(struct module *module, const char *name);
+void module_name(struct module *module, const char *name, bool is_library);
 
 const struct site *module_site(struct module *module, uint64_t address);
 

@@ -27,6 +27,7 @@ struct program {
     GHashTable *files; /* by identity and path */
     GPtrArray *unnamed_files;
     GPtrArray *paths;
+    GPtrArray *owned;
 
     const char *path;
     bool has_marks;
@@ -87,6 +88,7 @@ struct program *program_open(const struct program_options *options, GError **err
         (struct site_table){names_new(), g_ptr_array_new_with_free_func(g_free), options->inlines};
     program->modules = g_ptr_array_new_with_free_func((GDestroyNotify)module_free);
     program->files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    program->owned = g_ptr_array_new_with_free_func(g_free);
     program->unnamed_files = g_ptr_array_new_with_free_func(g_free);
     program->paths = g_ptr_array_new_with_free_func(g_free);
     program->path = options->elf;
@@ -97,6 +99,7 @@ struct program *program_open(const struct program_options *options, GError **err
 
 void program_close(struct program *program)
 {
+    g_ptr_array_unref(program->owned);
     g_ptr_array_unref(program->paths);
     g_ptr_array_unref(program->unnamed_files);
     g_hash_table_unref(program->files);
@@ -126,6 +129,20 @@ const GPtrArray *program_unnamed_files(const struct program *program)
     return program->unnamed_files;
 }
 
+void program_add_note(struct program *program, char *sentence)
+{
+    if (g_ptr_array_find_with_equal_func(program->unnamed_files, sentence, g_str_equal, NULL))
+        g_free(sentence);
+    else
+        g_ptr_array_add(program->unnamed_files, sentence);
+}
+
+void *program_own(struct program *program, void *block)
+{
+    g_ptr_array_add(program->owned, block);
+    return block;
+}
+
 const GPtrArray *program_files(const struct program *program)
 {
     return program->paths;
@@ -134,6 +151,11 @@ const GPtrArray *program_files(const struct program *program)
 const char *program_path(const struct program *program)
 {
     return program->path;
+}
+
+struct module *program_module(const struct program *program)
+{
+    return program->mappings[0].file.module;
 }
 
 bool program_has_marks(const struct program *program)
@@ -186,13 +208,14 @@ static bool attach_board(struct program *program, const struct header *header, G
     return true;
 }
 
-static struct file open_file(struct program *program, const struct code_range *range, bool is_given)
+static struct file open_file(struct program *program, const struct code_range *range,
+                             bool is_program)
 {
     const bool is_vdso = g_str_equal(range->path, VDSO_PATH);
     g_autofree char *name = is_vdso ? g_strdup("vdso") : g_path_get_basename(range->path);
-    struct module *module = program->given;
+    struct module *module = is_program ? program->given : NULL;
     g_ptr_array_add(program->paths, g_strdup(range->path));
-    if (!is_given) {
+    if (!module) {
         struct image *image = is_vdso
                                   ? image_open_vdso()
                                   : image_open(range->path, program->options.debug_folder, NULL);
@@ -201,7 +224,7 @@ static struct file open_file(struct program *program, const struct code_range *r
         module = image ? add_module(program, image) : NULL;
     }
     if (module) {
-        module_name(module, name);
+        module_name(module, name, !is_program);
         return (struct file){module, NULL};
     }
 
@@ -216,14 +239,15 @@ static struct file open_file(struct program *program, const struct code_range *r
     return (struct file){NULL, module_stand_in(&program->table, name)};
 }
 
-static struct file find_file(struct program *program, const struct code_range *range, bool is_given)
+static struct file find_file(struct program *program, const struct code_range *range,
+                             bool is_program)
 {
     g_autofree char *id = hex_text(range->identity.id, range->identity.id_size);
     g_autofree char *key = g_strdup_printf("%s %x %s", id, range->identity.code_crc, range->path);
     const struct file *const known = g_hash_table_lookup(program->files, key);
     if (known)
         return *known;
-    const struct file file = open_file(program, range, is_given);
+    const struct file file = open_file(program, range, is_program);
     g_hash_table_insert(program->files, g_steal_pointer(&key), g_memdup2(&file, sizeof file));
     return file;
 }
@@ -240,7 +264,7 @@ static bool attach_process(struct program *program, const struct header *header,
         const struct code_range *const range = &header->ranges[i];
         program->mappings[program->mapping_count++] =
             (struct mapping){range->start, range->size, range->start - range->link_start,
-                             find_file(program, range, program->given && i == first)};
+                             find_file(program, range, i == first)};
     }
     return true;
 }

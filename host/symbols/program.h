@@ -39,8 +39,15 @@ struct names *program_names(const struct program *program);
 struct site_table *program_sites(struct program *program);
 const struct site *program_marker(const struct program *program, enum marker marker);
 
-/* A sentence for each file of a Linux capture that could not be used for names. */
+/* A sentence for each file of a Linux capture that could not be used for names, and any others
+ * that were added. */
 const GPtrArray *program_unnamed_files(const struct program *program);
+
+/* Takes over the sentence. */
+void program_add_note(struct program *program, char *sentence);
+
+/* Returns the block, which is released with the program. */
+void *program_own(struct program *program, void *block);
 
 /* The path of each file that was opened or that a capture named, usable or not. */
 const GPtrArray *program_files(const struct program *program);
@@ -52,6 +59,10 @@ bool program_can_attach(const struct program *program, const struct header *head
 bool program_attach(struct program *program, const struct header *header, GError **error);
 
 const char *program_path(const struct program *program);
+
+/* The program's own file, or NULL. A given one is that even before any segment is attached. */
+struct module *program_module(const struct program *program);
+
 bool program_has_marks(const struct program *program);
 
 /* On a board, the constant string at the address of which these are the low bits, or NULL. */
