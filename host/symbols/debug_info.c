@@ -7,6 +7,9 @@
 /* Deeper than any compiler nests, and shallow enough for the recursion in index_children(). */
 #define NESTING_MAX 500
 
+/* DW_AT_GNU_discriminator, for which dwarf.h has no name. */
+#define AT_DISCRIMINATOR 0x2136
+
 /* A function's own code, or a copy of it inlined into `caller`. */
 struct scope {
     Dwarf_Die die;
@@ -166,7 +169,7 @@ static void read_scope(struct debug_info *info, struct unit *unit, struct scope 
     if (scope->caller) {
         scope->call.file = file_attribute(info, unit, die, DW_AT_call_file);
         scope->call.line = line_attribute(die, DW_AT_call_line);
-        scope->discriminator = line_attribute(die, DW_AT_GNU_discriminator);
+        scope->discriminator = line_attribute(die, AT_DISCRIMINATOR);
     }
 }
 
