@@ -112,6 +112,8 @@ bool output_compress(struct output *output, GError **error)
 {
     if (output->plain)
         return true;
+    if (isatty(fileno(output->file)))
+        return FAIL_USAGE(error, "this format is not text. Name a file for it with -o.");
     gzFile gzip = gzdopen(dup(fileno(output->file)), "wb1");
     if (!gzip)
         return cannot_write(output, error);

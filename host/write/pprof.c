@@ -1,0 +1,227 @@
+/* pprof's protocol buffer. Messages that follow each other merge, so each sample, location and
+ * function is written as a profile of its own, and none is held in memory. */
+#include "numbering.h"
+#include "pprof.pb-c.h"
+#include "symbols/module.h"
+#include "text.h"
+#include "writer.h"
+
+#define LABELS_MAX 5
+
+struct pprof {
+    FILE *out;
+    const struct profile *profile;
+    struct numbering strings, modules;
+    GHashTable *functions; /* the id of each, by its index and a file's string */
+    GByteArray *packed;    /* scratch */
+    GArray *location_ids;  /* scratch */
+    bool *has_location;    /* by site index */
+};
+
+#define PROFILE(...)                                                                               \
+    (&(Pprof__Profile){PROTOBUF_C_MESSAGE_INIT(&pprof__profile__descriptor), __VA_ARGS__})
+
+static void put(struct pprof *pprof, const Pprof__Profile *part)
+{
+    g_byte_array_set_size(pprof->packed, (guint)pprof__profile__get_packed_size(part));
+    fwrite_unlocked(pprof->packed->data, 1, pprof__profile__pack(part, pprof->packed->data),
+                    pprof->out);
+}
+
+static int64_t string(struct pprof *pprof, const char *text)
+{
+    return number_of(&pprof->strings, text ? text : "");
+}
+
+/* pprof has a file for each function, not for each line. So lines that a function takes from
+ * another file, as by #include, are under a function of that file. */
+static uint64_t function_id(struct pprof *pprof, const struct place *place)
+{
+    const struct function *const function = place->function;
+    const char *const file = place->file ? place->file : function->file;
+    const gpointer key = GSIZE_TO_POINTER((gsize)string(pprof, file) << 32 | function->index);
+    gsize id = GPOINTER_TO_SIZE(g_hash_table_lookup(pprof->functions, key));
+    if (id)
+        return id;
+    id = g_hash_table_size(pprof->functions) + 1;
+    g_hash_table_insert(pprof->functions, key, GSIZE_TO_POINTER(id));
+
+    /* pprof would take a name that equals its linkage name for one to cut short. */
+    Pprof__Function message = PPROF__FUNCTION__INIT;
+    message.id = id;
+    message.name = string(pprof, function->name);
+    message.linkage_name =
+        g_strcmp0(function->linkage, function->name) ? string(pprof, function->linkage) : 0;
+    message.file = string(pprof, file);
+    message.line = file == function->file ? function->line : 0;
+    put(pprof, PROFILE(.n_functions = 1, .functions = (Pprof__Function *[]){&message}));
+    return id;
+}
+
+static uint64_t location_id(struct pprof *pprof, const struct site *site)
+{
+    if (pprof->has_location[site->index])
+        return site->index + 1;
+    pprof->has_location[site->index] = true;
+
+    g_autofree Pprof__Line *lines = g_new(Pprof__Line, site->place_count);
+    g_autofree Pprof__Line **pointers = g_new(Pprof__Line *, site->place_count);
+    for (unsigned i = 0; i < site->place_count; i++) {
+        pprof__line__init(pointers[i] = &lines[i]);
+        lines[i].function_id = function_id(pprof, &site->places[i]);
+        lines[i].line = site->places[i].line;
+    }
+    Pprof__Location message = PPROF__LOCATION__INIT;
+    message.id = site->index + 1;
+    message.mapping_id = site->module ? number_of(&pprof->modules, site->module) + 1 : 0;
+    message.address = site->module ? site->address : 0;
+    message.n_lines = site->place_count;
+    message.lines = pointers;
+    put(pprof, PROFILE(.n_locations = 1, .locations = (Pprof__Location *[]){&message}));
+    return message.id;
+}
+
+static void put_sample(struct pprof *pprof, const struct tally *tally)
+{
+    const struct tags *const tags = &tally->tags;
+    char core[16];
+    g_snprintf(core, sizeof core, "%d", tags->core); /* as text, since pprof drops a number 0 */
+    const char *const texts[LABELS_MAX][2] = {
+        {"track", tags->track->name},
+        {"task", tags->track->task},
+        {"core", tags->core == NO_CORE ? NULL : core},
+        {"state", state_name(tags->state)},
+        {"category", tags->category},
+    };
+    Pprof__Label labels[LABELS_MAX];
+    Pprof__Label *pointers[LABELS_MAX];
+    Pprof__Sample message = PPROF__SAMPLE__INIT;
+    for (size_t i = 0; i < LABELS_MAX; i++) {
+        pprof__label__init(&labels[i]);
+        labels[i].text = string(pprof, texts[i][1]);
+        if (labels[i].text) {
+            labels[i].key = string(pprof, texts[i][0]);
+            pointers[message.n_labels++] = &labels[i];
+        }
+    }
+    int64_t values[] = {(int64_t)health_periods(&pprof->profile->health, tally->ns),
+                        (int64_t)tally->ns};
+    message.labels = pointers;
+    message.n_values = G_N_ELEMENTS(values);
+    message.values = values;
+    message.n_location_ids = pprof->location_ids->len;
+    message.location_ids = (uint64_t *)pprof->location_ids->data;
+    put(pprof, PROFILE(.n_samples = 1, .samples = (Pprof__Sample *[]){&message}));
+}
+
+static void put_path(struct pprof *pprof, const struct path *path)
+{
+    g_array_set_size(pprof->location_ids, path->node->depth);
+    guint depth = 0;
+    for (const struct path *at = path; at->caller; at = at->caller)
+        g_array_index(pprof->location_ids, uint64_t, depth++) = location_id(pprof, at->site);
+    g_array_set_size(pprof->location_ids, depth);
+    for (const struct tally *tally = path->tallies; tally; tally = tally->next)
+        put_sample(pprof, tally);
+}
+
+/* Addresses are as linked, so a mapping is the file's segments of code, where they ask to be. */
+static void find_code(const struct image *image, Pprof__Mapping *mapping)
+{
+    GElf_Phdr header;
+    for (int i = 0; gelf_getphdr(image->elf, i, &header); i++) {
+        if (header.p_type != PT_LOAD || !(header.p_flags & PF_X))
+            continue;
+        if (!mapping->end) {
+            mapping->start = header.p_vaddr;
+            mapping->file_offset = header.p_offset;
+        }
+        mapping->end = header.p_vaddr + header.p_memsz;
+    }
+}
+
+/* Without an image, as of a store, it only names the program. */
+static void put_mapping(struct pprof *pprof, uint64_t id, const struct image *image)
+{
+    const char *const path = image ? image->path : program_path(pprof->profile->program);
+    g_autofree char *valid_path = g_utf8_make_valid(path ? path : "", -1);
+    g_autofree char *build_id = image ? hex_text(image->build_id, image->build_id_size) : NULL;
+    Pprof__Mapping message = PPROF__MAPPING__INIT;
+    message.id = id;
+    message.path = string(pprof, valid_path);
+    message.build_id = string(pprof, build_id);
+    message.has_functions = message.has_files = message.has_lines = message.has_inlines = true;
+    if (image)
+        find_code(image, &message);
+    put(pprof, PROFILE(.n_mappings = 1, .mappings = (Pprof__Mapping *[]){&message}));
+}
+
+static void put_mappings(struct pprof *pprof)
+{
+    const GPtrArray *const modules = pprof->modules.items;
+    const GPtrArray *const files = program_files(pprof->profile->program);
+    for (int pass = 0; pass < 2; pass++)
+        for (guint i = 0; i < modules->len; i++) {
+            const struct image *const image = module_image(modules->pdata[i]);
+            const bool is_program = files->len && g_str_equal(image->path, files->pdata[0]);
+            if (is_program == (pass == 0))
+                put_mapping(pprof, i + 1, image);
+        }
+    if (modules->len == 0)
+        put_mapping(pprof, 1, NULL);
+}
+
+static Pprof__Unit unit(struct pprof *pprof, const char *quantity, const char *name)
+{
+    Pprof__Unit message = PPROF__UNIT__INIT;
+    message.quantity = string(pprof, quantity);
+    message.unit = string(pprof, name);
+    return message;
+}
+
+static void put_rest(struct pprof *pprof)
+{
+    const struct health *const health = &pprof->profile->health;
+    g_autoptr(GPtrArray) concerns = health_concerns(health);
+    g_autofree int64_t *comments = g_new(int64_t, concerns->len);
+    for (guint i = 0; i < concerns->len; i++)
+        comments[i] = string(pprof, concerns->pdata[i]);
+    Pprof__Unit count = unit(pprof, "samples", "count");
+    Pprof__Unit time = unit(pprof, "cpu", "nanoseconds");
+    put(pprof,
+        PROFILE(.n_sample_units = 2, .sample_units = (Pprof__Unit *[]){&count, &time},
+                .period_unit = &time, .period = health->interval_ns, .n_comments = concerns->len,
+                .comments = comments, .n_strings = pprof->strings.items->len,
+                .strings = (char **)pprof->strings.items->pdata));
+}
+
+static bool finish(FILE *out, const struct profile *profile, void *state, GError **error)
+{
+    (void)error;
+    (void)state;
+    g_autoptr(GHashTable) functions = g_hash_table_new(NULL, NULL);
+    g_autoptr(GByteArray) packed = g_byte_array_new();
+    g_autoptr(GArray) location_ids = g_array_new(false, false, sizeof(uint64_t));
+    g_autofree bool *has_location = g_new0(bool, program_sites(profile->program)->sites->len);
+    struct pprof pprof = {out,       profile, numbering_of_texts(), numbering_of_pointers(),
+                          functions, packed,  location_ids,         has_location};
+    string(&pprof, "");
+    for (guint i = 0; i < profile->paths->len; i++) {
+        const struct path *const path = profile->paths->pdata[i];
+        if (path->tallies)
+            put_path(&pprof, path);
+    }
+    put_mappings(&pprof);
+    put_rest(&pprof);
+    numbering_clear(&pprof.strings);
+    numbering_clear(&pprof.modules);
+    return true;
+}
+
+static const struct writer pprof_writer = {
+    .name = "pprof",
+    .endings = (const char *const[]){".pprof", ".pb", NULL},
+    .is_gzip = true,
+    .finish = finish,
+};
+REGISTER(formats, pprof_writer);
