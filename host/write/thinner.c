@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "numbering.h"
+
 #define STRETCHES (-1) /* a kind of series, beside those of events */
 #define FEWEST_ITEMS 4 /* a window of a counter, and its last value */
 #define FIRST_WINDOW_NS 1000
@@ -240,27 +242,13 @@ static void free_series(gpointer data)
     g_free(series);
 }
 
-static guint hash_tags(gconstpointer key)
-{
-    const struct tags *const tags = key;
-    return tags->track->index * 31 + g_direct_hash(tags->category);
-}
-
-static gboolean same_tags(gconstpointer left, gconstpointer right)
-{
-    const struct tags *const a = left;
-    const struct tags *const b = right;
-    return a->track == b->track && a->core == b->core && a->state == b->state &&
-           a->category == b->category;
-}
-
 static const struct tags *keep_tags(struct thinner *thinner, const struct series *series,
                                     const struct tags *tags)
 {
     const GArray *const items = series->items;
     struct tags *kept =
         items->len ? (gpointer)g_array_index(items, struct item, items->len - 1).tags : NULL;
-    if (kept && same_tags(kept, tags))
+    if (kept && tags_equal(kept, tags))
         return kept;
     kept = g_hash_table_lookup(thinner->tags, tags);
     if (!kept)
@@ -329,7 +317,7 @@ struct thinner *thinner_new(struct timeline_limits limits)
     thinner->stretches = (struct pool){.series = g_ptr_array_new(), .limit = limits.stretches};
     thinner->events = (struct pool){.series = g_ptr_array_new(), .limit = limits.events};
     thinner->series = g_hash_table_new_full(hash_series, same_series, free_series, NULL);
-    thinner->tags = g_hash_table_new_full(hash_tags, same_tags, g_free, NULL);
+    thinner->tags = g_hash_table_new_full(tags_hash, tags_equal, g_free, NULL);
     thinner->stack_costs = g_array_new(false, true, sizeof(unsigned));
     thinner->random = g_rand_new_with_seed(1); /* so that a capture always gives the same file */
     return thinner;

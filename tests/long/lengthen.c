@@ -1,11 +1,12 @@
-/* lengthen CAPTURE SECONDS CORES: writes the capture that a board would send if each of its cores
- * went through CAPTURE's stacks again and again, at 1 kHz. QEMU would need days for an hour. */
+/* lengthen CAPTURE SECONDS CORES [mixed]: writes the capture that a board would send if each of its
+ * cores went through CAPTURE's stacks again and again, at 1 kHz. QEMU would need days for an hour.
+ * With `mixed`, some callers are swapped for others, so that nearly all stacks are distinct. */
 #include <stdio.h>
 #include <stdlib.h>
 
 #include "arena.h"
-#include "support/fake_target.h"
 #include "read/capture.h"
+#include "support/fake_target.h"
 
 struct original {
     struct header header;
@@ -47,6 +48,24 @@ static void replay(const struct sample *sample)
     tkp_sample(&interrupted);
 }
 
+static const struct sample *any_sample(const GArray *samples)
+{
+    return &g_array_index(samples, struct sample, fake_random(samples->len));
+}
+
+static void replay_mixed(struct sample sample, const GArray *samples)
+{
+    g_autofree uint64_t *frames = g_memdup2(sample.frames, sample.depth * sizeof *frames);
+    for (unsigned i = 0; i < 3 && sample.depth; i++) {
+        const struct sample *const other = any_sample(samples);
+        if (other->depth)
+            frames[sample.depth / 2 + fake_random((sample.depth + 1) / 2)] =
+                other->frames[other->depth - 1];
+    }
+    sample.frames = frames;
+    replay(&sample);
+}
+
 static void send(const void *bytes, size_t size, void *out)
 {
     fwrite(bytes, 1, size, out);
@@ -57,7 +76,7 @@ int main(int argc, char **argv)
     static struct original original;
     struct capture_summary summary = {0};
     original.samples = g_array_new(false, false, sizeof(struct sample));
-    if (argc != 4 || !capture_read(argv[1], keep, &original, &summary, NULL))
+    if (argc < 4 || !capture_read(argv[1], keep, &original, &summary, NULL))
         return 2;
     const uint64_t ticks = 1000 * strtoull(argv[2], NULL, 10);
     const uint32_t cores = (uint32_t)strtoul(argv[3], NULL, 10);
@@ -66,8 +85,11 @@ int main(int argc, char **argv)
     start(&original.header, cores);
     for (uint64_t tick = 1; tick <= ticks; tick++) {
         for (fake.core = 0; fake.core < cores; fake.core++)
-            replay(&g_array_index(original.samples, struct sample,
-                                  (tick + fake.core * count / cores) % count));
+            if (argc > 4)
+                replay_mixed(*any_sample(original.samples), original.samples);
+            else
+                replay(&g_array_index(original.samples, struct sample,
+                                      (tick + fake.core * count / cores) % count));
         fake.core = 0;
         for (size_t size; tick % 100 == 0 && (size = tkp_drain(fake.wire, sizeof fake.wire));)
             send(fake.wire, size, stdout);
