@@ -33,7 +33,8 @@ TEST(make_builds_firmware_with_it_and_leaves_its_folder_clean)
     const char *const project = new_project("make");
     const char *const log =
         output_of(NO_HOST_LIBRARIES "cd %s && git clone -q %s tickprof && make TICKPROF=tickprof "
-                                    "CPPFLAGS='" HOSTILE "' LDFLAGS='-flto -Wl,--gc-sections' 2>&1",
+                                    "CPPFLAGS='-ffunction-sections -fdata-sections " HOSTILE
+                                    "' LDFLAGS='-flto -Wl,--gc-sections' 2>&1",
                   project, url);
     assert_null(strstr(log, "warning"));
     assert_own_firmware("tickprof", text("%s/firmware.elf", project));
