@@ -31,8 +31,10 @@ bool output_open_result(struct output *output, const char *path, const char *con
 /* Makes it gzip, whatever its name. Nothing may have been written yet. */
 bool output_compress(struct output *output, GError **error);
 
-/* For an input that comes to light later: it fails if the output would replace it. */
-bool output_spares(const struct output *output, const char *input, GError **error);
+/* For inputs that come to light later, such as program_files(): these fail if the open output would
+ * replace one. */
+bool output_spares(const char *input, GError **error);
+bool output_spares_all(const GPtrArray *inputs, GError **error);
 
 /* Checks that all was written, and puts the file in its place. */
 bool output_commit(struct output *output, GError **error);

@@ -13,15 +13,6 @@ const GOptionEntry timeline_options[] = {
     {0},
 };
 
-static bool spares_files(const struct output *output, const struct program *program, GError **error)
-{
-    const GPtrArray *const files = program_files(program);
-    for (guint i = 0; i < files->len; i++)
-        if (!output_spares(output, files->pdata[i], error))
-            return false;
-    return true;
-}
-
 bool write_profile(char **operands, const struct writer *writer, GError **error)
 {
     const char *const path = input_operand(operands, error);
@@ -39,7 +30,7 @@ bool write_profile(char **operands, const struct writer *writer, GError **error)
     const struct listener listener = thinner ? thinner_listener(thinner) : direct;
     g_autoptr(profile_t) profile = input_read(path, program, state ? &listener : NULL, error);
 
-    bool written = profile && spares_files(&output, program, error);
+    bool written = profile && output_spares_all(program_files(program), error);
     const char *const thinned = written && thinner ? thinner_play(thinner, &direct) : NULL;
     written = written && writer->finish(output.file, profile, state, error);
     if (state)

@@ -169,7 +169,7 @@ class Flame {
     const { pen } = this;
     const { fill, ink } = this.owner.paint(box);
     pen.fillStyle = fill;
-    pen.globalAlpha = box.depth < this.target.depth ? 0.45 : 1;
+    pen.globalAlpha = box === this.hover ? 0.8 : box.depth < this.target.depth ? 0.6 : 1;
     if (width > 8) {
       pen.beginPath();
       pen.roundRect(x, y, width, ROW - 1, 3);
@@ -178,8 +178,11 @@ class Flame {
       pen.fillRect(x, y, width, ROW - 1);
     }
     pen.globalAlpha = 1;
-    pen.fillStyle = pen.strokeStyle = ink;
-    if (box === this.hover) pen.strokeRect(x + 0.5, y + 0.5, width - 1, ROW - 2);
+    pen.fillStyle = ink;
+    if (box === this.hover) {
+      pen.strokeStyle = this.style.color;
+      pen.strokeRect(x + 0.5, y + 0.5, width - 1, ROW - 2);
+    }
     if (width <= 28) return;
     const name = this.fit(box.name, width - 9);
     pen.fillText(name, x + 5, y + ROW / 2);

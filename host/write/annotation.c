@@ -1,0 +1,368 @@
+#include "annotation.h"
+
+#include <inttypes.h>
+
+#include "colour.h"
+#include "disassembly.h"
+#include "output.h"
+#include "profile/spots.h"
+#include "text.h"
+
+#define SHORT_LISTING 120 /* rows. A longer one shows only those */
+#define CONTEXT 3         /* so near to one with samples. */
+#define TAB_STOP 8
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+
+struct row {
+    uint64_t self_ns, total_ns;
+    char *text;   /* printable */
+    char *detail; /* likewise, or NULL */
+    bool after_gap;
+};
+
+/* The rows under one heading. */
+struct listing {
+    char *heading;
+    GArray *rows;
+    uint64_t total_ns;
+};
+
+struct annotation {
+    FILE *out;
+    const struct rank *rank;
+    const struct function *function;
+    bool whole;
+    unsigned last_line; /* of the function's code, in the file that defines it */
+};
+
+/* ---- Listings -------------------------------------------------------------------------------- */
+
+static void clear_row(gpointer data)
+{
+    struct row *const row = data;
+    g_free(row->text);
+    g_free(row->detail);
+}
+
+static struct listing *add_listing(GPtrArray *listings, const char *kind, const char *name)
+{
+    struct listing *const listing = g_new0(struct listing, 1);
+    g_autofree char *printable = printable_text(name);
+    listing->heading = g_strconcat(kind, printable, NULL);
+    listing->rows = g_array_new(false, false, sizeof(struct row));
+    g_array_set_clear_func(listing->rows, clear_row);
+    g_ptr_array_add(listings, listing);
+    return listing;
+}
+
+static void free_listing(gpointer data)
+{
+    struct listing *const listing = data;
+    g_free(listing->heading);
+    g_array_unref(listing->rows);
+    g_free(listing);
+}
+
+static void add_row(struct listing *listing, struct row row)
+{
+    g_array_append_val(listing->rows, row);
+    listing->total_ns += row.total_ns;
+}
+
+static void add_spot(struct row *row, const struct spot *spot)
+{
+    row->self_ns += spot->self_ns;
+    row->total_ns += spot->total_ns;
+}
+
+static void print_share(FILE *out, uint64_t ns, uint64_t of_ns)
+{
+    const double percent = 100 * (double)ns / (double)MAX(of_ns, 1);
+    if (ns)
+        colour_printf(out, colour_of_share(percent), "%5.1f%%  ", percent);
+    else
+        fprintf(out, "%8s", "");
+}
+
+static bool is_near_samples(const GArray *rows, guint index)
+{
+    for (guint i = index - MIN(index, CONTEXT); i <= index + CONTEXT && i < rows->len; i++)
+        if (g_array_index(rows, struct row, i).total_ns)
+            return true;
+    return false;
+}
+
+/* Gives whether it left rows out. */
+static bool print_listing(const struct annotation *annotation, const struct listing *listing)
+{
+    FILE *const out = annotation->out;
+    const GArray *const rows = listing->rows;
+    const bool whole = annotation->whole || rows->len <= SHORT_LISTING;
+    bool in_gap = false;
+    bool left_out = false;
+    colour_printf(out, COLOUR_HEADING, "\n  Self   Total  %s\n", listing->heading);
+    for (guint i = 0; i < rows->len; i++) {
+        const struct row *const row = &g_array_index(rows, struct row, i);
+        const bool shown = whole || is_near_samples(rows, i);
+        if ((!shown || row->after_gap) && !in_gap)
+            colour_printf(out, COLOUR_FAINT, "%21s\n", "...");
+        in_gap = !shown;
+        left_out |= !shown;
+        if (!shown)
+            continue;
+        print_share(out, row->self_ns, annotation->rank->self_ns);
+        print_share(out, row->total_ns, annotation->rank->total_ns);
+        fprintf(out, "%-*s", row->detail ? 56 : 0, row->text);
+        if (row->detail)
+            colour_printf(out, COLOUR_FAINT, "  %s", row->detail);
+        fputc('\n', out);
+    }
+    return left_out;
+}
+
+/* ---- Instructions ---------------------------------------------------------------------------- */
+
+static gint by_address(gconstpointer left, gconstpointer right)
+{
+    const struct site *const a = ((const struct spot *)left)->instruction;
+    const struct site *const b = ((const struct spot *)right)->instruction;
+    if (!a || !b)
+        return COMPARE(!a, !b);
+    return a->module != b->module
+               ? strcmp(module_image(a->module)->path, module_image(b->module)->path)
+               : COMPARE(a->address, b->address);
+}
+
+/* Its line, and the function that was inlined there, if any. */
+static char *describe_place(const struct site *site, const struct place *place)
+{
+    if (!place || !place->file || !place->line)
+        return NULL;
+    g_autofree char *file = g_path_get_basename(place->file);
+    const bool is_call = place > site->places;
+    g_autofree char *text = g_strdup_printf("%s:%u%s%s", file, place->line, is_call ? ", in " : "",
+                                            is_call ? place[-1].function->name : "");
+    return printable_text(text);
+}
+
+/* Lists the function's code in the symbol of the first spot, and gives the first spot past that. A
+ * call's site is any byte of it, so an instruction takes the spots up to its end. */
+static const struct spot *list_symbol(struct annotation *annotation, struct listing *listing,
+                                      const struct spot *spot, const struct spot *end)
+{
+    struct module *const module = spot->instruction->module;
+    g_autoptr(GArray) instructions = disassemble(module, spot->instruction->symbol);
+    bool after_gap = false;
+    for (guint i = 0; i < instructions->len; i++) {
+        const struct instruction *const code = &g_array_index(instructions, struct instruction, i);
+        struct row row = {.after_gap = after_gap};
+        for (; spot < end && spot->instruction && spot->instruction->module == module &&
+               spot->instruction->address < code->end;
+             spot++)
+            add_spot(&row, spot);
+        const struct site *const site = module_site(module, code->address);
+        const struct place *const place = site_place_in(site, annotation->function);
+        after_gap = !place && !row.total_ns && listing->rows->len;
+        if (!place && !row.total_ns)
+            continue;
+        if (place && place->file == annotation->function->file)
+            annotation->last_line = MAX(annotation->last_line, place->line);
+        row.text = g_strdup_printf("%8" PRIx64 "  %s", code->address, code->text);
+        row.detail = describe_place(site, place);
+        add_row(listing, row);
+    }
+    return spot;
+}
+
+static gint by_time(gconstpointer left, gconstpointer right)
+{
+    return COMPARE((*(struct listing *const *)right)->total_ns,
+                   (*(struct listing *const *)left)->total_ns);
+}
+
+/* One listing for each copy of the function that has samples, hottest first. */
+static GPtrArray *list_instructions(struct annotation *annotation, GArray *spots)
+{
+    GPtrArray *const listings = g_ptr_array_new_with_free_func(free_listing);
+    struct listing *nameless = NULL;
+    g_array_sort(spots, by_address);
+    const struct spot *spot = (const struct spot *)spots->data;
+    for (const struct spot *const end = spot + spots->len; spot < end && spot->instruction;) {
+        const struct site *const site = spot->instruction;
+        const struct function *const holder = site->places[site->place_count - 1].function;
+        const bool is_inlined = holder != annotation->function;
+        const struct spot *const first = spot;
+        if (site->symbol)
+            spot = list_symbol(
+                annotation,
+                add_listing(listings, is_inlined ? "Instructions, inlined in " : "Instructions",
+                            is_inlined ? holder->name : ""),
+                spot, end);
+        if (spot == first) {
+            nameless = nameless ? nameless : add_listing(listings, "Addresses with no symbol", "");
+            struct row row = {.text = g_strdup_printf("%8" PRIx64, site->address)};
+            add_spot(&row, spot++);
+            add_row(nameless, row);
+        }
+    }
+    g_ptr_array_sort(listings, by_time);
+    return listings;
+}
+
+/* ---- Source ---------------------------------------------------------------------------------- */
+
+static gint by_line(gconstpointer left, gconstpointer right)
+{
+    const struct place *const a = &((const struct spot *)left)->place;
+    const struct place *const b = &((const struct spot *)right)->place;
+    return a->file != b->file ? g_strcmp0(a->file, b->file) : COMPARE(a->line, b->line);
+}
+
+/* Without their line ends. The array is empty if the file cannot be read. */
+static GPtrArray *read_lines(const char *path)
+{
+    GPtrArray *const lines = g_ptr_array_new_with_free_func(g_free);
+    FILE *const file = path && g_file_test(path, G_FILE_TEST_IS_REGULAR) ? fopen(path, "re") : NULL;
+    if (!file)
+        return lines;
+    g_autofree char *line = NULL;
+    for (size_t size = 0; getline(&line, &size, file) > 0;) {
+        const bool has_mark = lines->len == 0 && g_str_has_prefix(line, BYTE_ORDER_MARK);
+        g_ptr_array_add(lines, g_strdup(g_strchomp(line) + has_mark * strlen(BYTE_ORDER_MARK)));
+    }
+    fclose(file);
+    return lines;
+}
+
+static char *describe_line(const GPtrArray *lines, unsigned number)
+{
+    if (number == 0)
+        return g_strdup("       ?  (no line)");
+    g_autoptr(GString) spaced = g_string_new(NULL);
+    for (const char *at = number <= lines->len ? lines->pdata[number - 1] : ""; *at; at++) {
+        g_string_append_c(spaced, *at == '\t' ? ' ' : *at);
+        while (*at == '\t' && spaced->len % TAB_STOP)
+            g_string_append_c(spaced, ' ');
+    }
+    g_autofree char *valid = g_utf8_make_valid(spaced->str, -1);
+    g_autofree char *text = printable_text(valid);
+    return g_strchomp(g_strdup_printf("%8u  %s", number, text));
+}
+
+/* Lists the file of the first spot, and gives the first spot of another. Of the function's own
+ * file it takes all the function's lines, and of any other, or without the text, the sampled ones.
+ */
+static const struct spot *list_file(const struct annotation *annotation, struct listing *listing,
+                                    const GPtrArray *lines, const struct spot *spot,
+                                    const struct spot *end)
+{
+    const char *const file = spot->place.file;
+    const bool is_own = file == annotation->function->file && annotation->function->line;
+    unsigned next = is_own ? annotation->function->line : UINT_MAX;
+    const unsigned last = MIN(annotation->last_line, lines->len);
+    for (unsigned previous = 0;;) {
+        const bool has_spot = spot < end && spot->place.file == file;
+        if (!has_spot && next > last)
+            return spot;
+        const unsigned line =
+            MIN(has_spot ? spot->place.line : UINT_MAX, next > last ? UINT_MAX : next);
+        struct row row = {.text = describe_line(lines, line),
+                          .after_gap = lines->len && previous && line != previous + 1};
+        for (; spot < end && spot->place.file == file && spot->place.line == line; spot++)
+            add_spot(&row, spot);
+        add_row(listing, row);
+        next += line == next;
+        previous = line;
+    }
+}
+
+static bool is_newer(const char *path, const char *other)
+{
+    struct stat a, b;
+    return stat(path, &a) == 0 && stat(other, &b) == 0 && a.st_mtime > b.st_mtime;
+}
+
+static void add_doubts(const struct spot *spot, const GPtrArray *lines, GString *notes)
+{
+    const char *const path = spot->place.file;
+    g_autofree char *name = path ? printable_text(path) : NULL;
+    if (path && lines->len == 0)
+        g_string_append_printf(
+            notes, "\n%s cannot be read. If it is elsewhere, give --source-map OLD=NEW.\n", name);
+    else if (path && spot->instruction &&
+             is_newer(path, module_image(spot->instruction->module)->path))
+        g_string_append_printf(
+            notes, "\n%s is newer than the program, so its lines may have moved.\n", name);
+}
+
+static bool list_source(struct annotation *annotation, GArray *spots, GPtrArray *listings,
+                        GString *notes, GError **error)
+{
+    g_array_sort(spots, by_line);
+    const struct spot *spot = (const struct spot *)spots->data;
+    const struct spot *const end = spot + spots->len;
+    if (!end[-1].place.file && !end[-1].place.line) {
+        g_string_append(notes, "\nIt has no source lines. Code gets them from compiling with -g, "
+                               "and a label from its number.\n");
+        return true;
+    }
+    for (const struct spot *at = spot; at < end; at++)
+        if (at->place.file == annotation->function->file)
+            annotation->last_line = MAX(annotation->last_line, at->place.line);
+    while (spot < end) {
+        const char *const path = spot->place.file;
+        if (path && !output_spares(path, error))
+            return false;
+        g_autoptr(GPtrArray) lines = read_lines(path);
+        add_doubts(spot, lines, notes);
+        spot = list_file(annotation, add_listing(listings, path ? "" : "Lines", path ? path : ""),
+                         lines, spot, end);
+    }
+    g_ptr_array_sort(listings, by_time);
+    return true;
+}
+
+/* ---- The whole ------------------------------------------------------------------------------- */
+
+static void print_title(FILE *out, const struct health *health, const struct rank *rank)
+{
+    g_autofree char *name = printable_text(rank->place.function->name);
+    colour_printf(out, COLOUR_HEADING, "%s", name);
+    if (rank->place.file) {
+        g_autofree char *file = printable_text(rank->place.file);
+        colour_printf(out, COLOUR_FAINT, "  %s:%u", file, rank->place.line);
+    }
+    fprintf(out,
+            "\nSelf: %" PRIu64 " samples, %.1f%% of all. Total, with its callees: %" PRIu64
+            " samples, %.1f%%.\nEach column below is a share of its figure here.\n",
+            health_periods(health, rank->self_ns),
+            100 * (double)rank->self_ns / (double)health->sampled_ns,
+            health_periods(health, rank->total_ns),
+            100 * (double)rank->total_ns / (double)health->sampled_ns);
+}
+
+bool annotate_function(FILE *out, const struct profile *profile, const struct rank *rank,
+                       bool whole, GError **error)
+{
+    struct annotation annotation = {out, rank, rank->place.function, whole, 0};
+    g_autoptr(GArray) spots = spots_of(profile, annotation.function);
+    g_autoptr(GPtrArray) code = list_instructions(&annotation, spots);
+    g_autoptr(GPtrArray) source = g_ptr_array_new_with_free_func(free_listing);
+    g_autoptr(GString) notes = g_string_new(NULL);
+    if (!list_source(&annotation, spots, source, notes, error))
+        return false;
+
+    print_title(out, &profile->health, rank);
+    bool left_out = false;
+    for (guint i = 0; i < source->len; i++)
+        left_out |= print_listing(&annotation, source->pdata[i]);
+    for (guint i = 0; i < code->len; i++)
+        left_out |= print_listing(&annotation, code->pdata[i]);
+    if (code->len == 0 && rank->place.file)
+        g_string_append(notes, "\nFor its instructions, give the build that ran with --elf.\n");
+    if (left_out)
+        g_string_append(notes, "\nWhat is far from any sample is left out; --all shows it.\n");
+    colour_printf(out, COLOUR_FAINT, "%s", notes->str);
+    return true;
+}
