@@ -1,16 +1,17 @@
-/* The layout of the caller's arena: this header, a struct tkp_core for each core, then their rings.
- * It describes itself and holds offsets, not pointers, so it means the same in a copy of RAM. */
+/* The layout of the caller's arena: this header, a struct tkp_core for each core, the table of names, then the rings. What a host reads of it has offsets and no pointers, so it means the same in a copy of RAM. */
 #ifndef TICKPROF_ARENA_H
 #define TICKPROF_ARENA_H
 
 #include <stdatomic.h>
 #include <stdbool.h>
 
-#include "tickprof/dump.h"
+#include "task.h"
 #include "tickprof/model.h"
-#include "tickprof/tickprof.h"
+#include "tickprof/port.h"
 
 _Static_assert(TKP_MAX_DEPTH >= 1 && TKP_MAX_DEPTH <= TKP_FORMAT_MAX_DEPTH, "see config.h");
+_Static_assert(TKP_MAX_LABELS >= 1 && TKP_MAX_LABELS < TKP_FORMAT_MAX_LABELS, "see config.h");
+_Static_assert(sizeof(struct tkp_name) == TKP_NAME_SIZE, "see tickprof.h");
 _Static_assert(TKP_MAX_CODE_RANGES <= TKP_FORMAT_MAX_RANGES, "see config.h");
 
 /* For code that does not run for each sample, which is then compiled for size. */
@@ -18,15 +19,19 @@ _Static_assert(TKP_MAX_CODE_RANGES <= TKP_FORMAT_MAX_RANGES, "see config.h");
 
 #if !TKP_HOSTED
 #define TKP_MARKS 0       /* how many offsets are marks */
+#define TKP_PER_THREAD
 #define TKP_STEP_HOSTED 0 /* bytes that hosted.h may add to a step of the encoder */
 #endif
 
-#define TKP_RECORD_MAX (sizeof(struct tkp_record) + TKP_MAX_DEPTH * sizeof(tkp_address))
+#define TKP_WALK_STEPS (TKP_MAX_DEPTH + 2)
+#define TKP_PLAIN_RECORD_MAX ((uint32_t)(sizeof(struct tkp_record) + TKP_WALK_STEPS * sizeof(tkp_address)))
+#define TKP_RECORD_MAX (TKP_PLAIN_RECORD_MAX + LABEL_BYTES + ALL_LABEL_BYTES)
 
 /* What the stream has said of one core. Only the drain touches it. */
 struct tkp_track {
     uint64_t slot; /* of the next sample, if nothing comes between */
     uint64_t sampled, dropped, cost;
+    uint64_t event_time; /* of the last event or call */
     uint64_t round_dropped; /* tkp_core.dropped when this round of the drain began */
     uint32_t round_head;    /* and the ring's head */
     uint32_t interval_ns;
@@ -34,7 +39,9 @@ struct tkp_track {
     uint32_t segment; /* the last one that described this track */
     uint8_t flags;
     uint8_t length;
+    uint16_t label_words;
     tkp_address chain[TKP_MAX_DEPTH + 1]; /* of the last sample, root first */
+    uint32_t labels[TKP_LABEL_WORDS * (TKP_MAX_LABELS + 1)]; /* likewise */
 };
 
 enum tkp_core_state {
@@ -43,24 +50,32 @@ enum tkp_core_state {
     TKP_CORE_PAUSED,
 };
 
-/* Apart from `track` and the ring's tail, only the core itself writes here: in the sampling
+/* Apart from `track`, `left_until` and the ring's tail, only the core itself writes here: in the sampling
  * interrupt, or with that masked. */
 struct tkp_core {
     struct tkp_ring ring;
+    _Atomic uint32_t counts[TKP_COUNT_KINDS];
     _Atomic uint32_t state;
+    uint32_t easy_until; /* see sample.c */
+    uint32_t event_gap; /* TKP_EVENT_AFTER_GAP if the last event was dropped */
     uint32_t interval_ns;
+    uint32_t cost, sure_cost; /* of the last sample that was timed, and the less of the last two */
     struct tkp_schedule schedule;
     uint64_t slot;            /* the one that the timer is set for */
     uint64_t deadline;        /* UINT64_MAX unless it is running */
     _Atomic uint64_t dropped; /* in periods */
+    struct task *task;
+    struct tkp_extent stack; /* the last one of the arena's that a sample was on */
+    uint64_t calls_until; /* see events.c */
+    _Atomic uint64_t named_at; /* the time of the last record that may hold a name */
+    _Atomic uint64_t left_until; /* every record from before this time has left the ring */
+    struct tkp_name *_Atomic claim; /* see local.c */
     _Atomic bool overwriting; /* see recorder.c */
     struct tkp_track track;
+    struct task own;
 };
 
-/* The most that one step of the encoder adds: a header, two records of numbers, and a sample in
- * which every offset takes its longest code. */
-#define TKP_STEP_MAX                                                                               \
-    (64 + 19 * TKP_MAX_CODE_RANGES + 96 + 6 * (TKP_MAX_DEPTH + 2) + TKP_STEP_HOSTED)
+#define TKP_STEP_MAX (TKP_STEP_BOARD + TKP_STEP_HOSTED)
 
 enum tkp_ending {
     TKP_ENDING_NOT_BEGUN,
@@ -75,7 +90,8 @@ struct tkp_stream {
     uint32_t size;
     uint64_t oldest_time; /* of the first sample that has not wholly left */
     uint64_t newest_time; /* of the last one encoded */
-    uint64_t segment_ns;  /* where the segment's first sample lies in the schedule */
+    uint64_t segment_time; /* of the segment's first */
+    uint64_t round_time;
     uint32_t segment;     /* counted from 1 */
     uint32_t segment_samples;
     uint32_t track; /* the one that records now refer to */
@@ -98,16 +114,21 @@ struct tkp_arena {
     uint32_t stack_count;
     struct tkp_extent stacks[TKP_MAX_STACKS];
     struct tkp_stream stream;
+    struct tkp_names_head names;
     struct tkp_core cores[];
 };
 
+_Static_assert(offsetof(struct tkp_arena, cores) == offsetof(struct tkp_arena, names) + 8, "see dump.h");
+
 /* What a flight recorder does otherwise. Only firmware that asks for one links the code. */
 struct tkp_recorder {
-    void (*commit)(struct tkp_arena *arena, struct tkp_core *core, struct tkp_record *record);
+    void (*make_room)(struct tkp_arena *arena, struct tkp_core *core, uint32_t need);
+    void (*commit)(struct tkp_core *core, const struct tkp_record *record, uint32_t size);
+    void (*clean)(const volatile void *bytes, size_t size);
     void (*wait_for_cores)(struct tkp_arena *arena);
 };
 
-/* The runtime's only variables. The first is NULL unless it is a flight recorder, and the second
+/* The first is NULL unless it is a flight recorder, and the second
  * until tkp_init() succeeds. */
 extern const struct tkp_recorder *tkp_the_recorder __attribute__((visibility("hidden")));
 extern struct tkp_arena *tkp_the_arena __attribute__((visibility("hidden")));
@@ -119,19 +140,37 @@ static inline struct tkp_core *tkp_core_at(struct tkp_arena *arena, uint32_t num
     return core;
 }
 
-static inline uint32_t tkp_arena_header_size(uint32_t cores)
+/* The calling core, or NULL if it has no part in the arena. It must not be left meanwhile. */
+static inline struct tkp_core *tkp_this_core(void)
 {
-    return (uint32_t)(sizeof(struct tkp_arena) + cores * sizeof(struct tkp_core));
+    const uint32_t number = tkp_port_core();
+    struct tkp_arena *const arena = tkp_the_arena;
+    if (__builtin_expect(!arena || number >= arena->head.core_count, 0))
+        return NULL;
+    struct tkp_core *const core = tkp_core_at(arena, number);
+    if (!core)
+        __builtin_unreachable(); /* spares the caller its test */
+    return core;
 }
 
-/* Gives core `number` its even share of an arena of `size` bytes. */
-static inline void tkp_ring_place(struct tkp_ring *ring, uint32_t size, uint32_t cores,
+static inline struct tkp_name *tkp_arena_names(struct tkp_arena *arena)
+{
+    return (struct tkp_name *)(arena->cores + arena->head.core_count);
+}
+
+/* All that comes before the rings. */
+static inline uint32_t tkp_arena_header_size(uint32_t cores, uint32_t names)
+{
+    return (uint32_t)(sizeof(struct tkp_arena) + cores * sizeof(struct tkp_core) + names * sizeof(struct tkp_name));
+}
+
+/* Gives core `number` its even share of what follows the header in an arena of `size` bytes. */
+static inline void tkp_ring_place(struct tkp_ring *ring, uint32_t size, uint32_t header, uint32_t cores,
                                   uint32_t number)
 {
-    const uint32_t header = tkp_arena_header_size(cores);
     const uint32_t share = (size - header) / cores & -(uint32_t)sizeof(tkp_address);
     ring->start = header + number * share;
-    ring->size = share - (uint32_t)TKP_RECORD_MAX;
+    ring->size = share - TKP_RECORD_MAX;
 }
 
 static inline struct tkp_record *tkp_ring_record(struct tkp_arena *arena,
@@ -142,8 +181,15 @@ static inline struct tkp_record *tkp_ring_record(struct tkp_arena *arena,
 
 TKP_COLD void tkp_clear(void *bytes, size_t size);
 
-/* Moves the core's slot and deadline on to the first after `now`. */
-TKP_COLD void tkp_core_aim(struct tkp_core *core, uint64_t now);
+/* Clears a core's part of the arena, and gives it its ring. */
+TKP_COLD void tkp_core_reset(struct tkp_arena *arena, uint32_t number);
+
+/* It stays at its limit. */
+static inline void tkp_core_count(struct tkp_core *core, enum tkp_count kind)
+{
+    const uint32_t count = atomic_load_explicit(&core->counts[kind], memory_order_relaxed);
+    atomic_store_explicit(&core->counts[kind], count + (count != UINT32_MAX), memory_order_relaxed);
+}
 
 static inline void tkp_core_drop(struct tkp_core *core, uint64_t periods)
 {

@@ -1,6 +1,6 @@
 /* Starts, stops, pauses and resumes the calling core. */
 #include "commands.h"
-#include "tickprof/port.h"
+#include "sample.h"
 
 /* With fewer ticks in a period there are too few places for the jitter to choose from. At the other
  * end, two periods must fit the 32 bits of a record's lateness. */
@@ -30,6 +30,7 @@ static enum tkp_status apply(enum command command, uint32_t interval_ns)
         core->slot = 0;
     }
 
+    core->easy_until = 0;
     const uint64_t slot = core->slot;
     tkp_core_aim(core, tkp_port_now());
     /* Deadlines that passed with the interrupt masked, or not wired up, get no sample now. The

@@ -4,12 +4,12 @@
  * up to there. So a busy core cannot starve another, and a call ends even while samples pour in. */
 #include "arena.h"
 #include "encode.h"
+#include "encode_context.h"
 #include "hosted.h"
 #include "packet.h"
 #include "tickprof/port.h"
 
 #define HOLD_MS 80
-#define SEGMENT_NS UINT64_C(1000000000)
 #define FLUSH_BUFFER 256 /* on the stack, which a fault handler may be short of */
 
 TKP_COLD static void begin_round(struct tkp_arena *arena)
@@ -17,6 +17,7 @@ TKP_COLD static void begin_round(struct tkp_arena *arena)
     struct tkp_stream *const stream = &arena->stream;
     stream->turn = 0;
     stream->round_stopped = true;
+    stream->round_time = tkp_port_now();
     for (uint32_t i = 0; i < arena->head.core_count; i++) {
         /* In this order: a stopped core has no more to come, and drops that are counted before the
          * head is read came before any record past it. */
@@ -62,36 +63,48 @@ static void need_segment(struct tkp_arena *arena)
         begin_segment(arena);
 }
 
-/* Another core's samples may be older than the segment's first, so this looks both ways. */
-static bool segment_is_full(const struct tkp_stream *stream, uint64_t ns)
+/* Another core's records may be older than the segment's first, so this looks both ways. */
+static bool segment_is_full(const struct tkp_arena *arena, uint64_t time)
 {
+    const struct tkp_stream *const stream = &arena->stream;
+    const uint64_t second = arena->head.clock_hz;
     return stream->segment_samples && (stream->segment_samples == TKP_SEGMENT_SAMPLES ||
-                                       ns - stream->segment_ns + SEGMENT_NS >= 2 * SEGMENT_NS);
+                                       time - stream->segment_time + second >= 2 * second);
 }
 
-static void take_sample(struct tkp_arena *arena, struct tkp_core *core, uint32_t tail)
+/* One step toward taking the record at the tail. */
+static void take_record(struct tkp_arena *arena, struct tkp_core *core, uint32_t tail)
 {
     struct tkp_ring *const ring = &core->ring;
     struct tkp_stream *const stream = &arena->stream;
     struct tkp_record *const record = tkp_ring_record(arena, ring, tail);
-    const uint64_t slot = tkp_record_slot(record);
-    const uint64_t ns = slot * record->interval_ns;
+    const bool is_sample = tkp_record_held(record) == TKP_HELD_SAMPLE;
+    const uint64_t time = tkp_record_when(record) * (is_sample ? core->track.period : 1);
+    if (holds_nothing(stream))
+        stream->oldest_time = time ? time : stream->round_time;
 
     const bool code_changed = TKP_HOSTED && tkp_hosted_prepare(arena, record);
-    if (stream->in_segment && (code_changed || segment_is_full(stream, ns))) {
+    if (!stream->in_segment) {
+        begin_segment(arena);
+        return;
+    }
+    /* Until the track has its period, a sample's time is not known. */
+    if (code_changed || ((!is_sample || record->interval_ns == core->track.interval_ns) && segment_is_full(arena, time))) {
         end_segment(stream);
         return;
     }
+    if ((stream->track != stream->turn || !tkp_follows_plainly(&core->track, record)) &&
+        tkp_encode_prelude(arena, stream->turn, record))
+        return;
 
-    const bool is_oldest = holds_nothing(stream);
-    need_segment(arena);
     if (stream->segment_samples++ == 0)
-        stream->segment_ns = ns;
-    tkp_encode_sample(arena, stream->turn, record);
-    stream->newest_time = slot * core->track.period;
-    if (is_oldest)
-        stream->oldest_time = stream->newest_time;
-    atomic_store_explicit(&ring->tail, tkp_ring_next(ring, tail, record->depth),
+        stream->segment_time = time;
+    stream->newest_time = time;
+    if (is_sample)
+        tkp_encode_sample(arena, &core->track, record);
+    else
+        tkp_encode_event(arena, &core->track, record);
+    atomic_store_explicit(&ring->tail, tkp_ring_next(ring, tail, tkp_record_size(record)),
                           memory_order_release);
 }
 
@@ -105,7 +118,7 @@ static void step_core(struct tkp_arena *arena)
         tkp_encode_forget_track(arena, stream->turn);
     if (tail != core->track.round_head) {
         stream->ending = TKP_ENDING_NOT_BEGUN;
-        take_sample(arena, core, tail);
+        take_record(arena, core, tail);
     } else if (core->track.dropped < core->track.round_dropped) {
         stream->ending = TKP_ENDING_NOT_BEGUN;
         need_segment(arena);
@@ -114,6 +127,7 @@ static void step_core(struct tkp_arena *arena)
         need_segment(arena);
         tkp_encode_track(arena, stream->turn++);
     } else {
+        core->left_until = stream->round_time;
         stream->turn++;
     }
 }

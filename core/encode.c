@@ -1,6 +1,7 @@
 #include "encode.h"
 
 #include "bits.h"
+#include "encode_context.h"
 #include "hosted.h"
 #include "stack.h"
 
@@ -28,18 +29,18 @@ void tkp_encode_header(struct tkp_arena *arena)
         tkp_hosted_describe_process(arena);
 }
 
-void tkp_encode_track(struct tkp_arena *arena, uint32_t number)
+bool tkp_encode_track(struct tkp_arena *arena, uint32_t number)
 {
     struct tkp_stream *const stream = &arena->stream;
     struct tkp_track *const track = &tkp_core_at(arena, number)->track;
     const bool described = track->segment == stream->segment;
     if (described && stream->track == number)
-        return;
+        return false;
     stream->track = number;
     tkp_put_kind(stream, described ? TKP_RECORD_SWITCH : TKP_RECORD_TRACK);
     tkp_put_number(stream, number);
     if (described)
-        return;
+        return true;
 
     tkp_put_number(stream, track->interval_ns);
     tkp_put_number(stream, track->slot);
@@ -51,6 +52,10 @@ void tkp_encode_track(struct tkp_arena *arena, uint32_t number)
     track->segment = stream->segment;
     track->flags = 0;
     track->length = 0;
+    track->label_words = 0;
+    track->event_time = 0;
+    tkp_encode_counts(stream, tkp_core_at(arena, number));
+    return true;
 }
 
 void tkp_encode_dropped(struct tkp_arena *arena, uint32_t number, uint64_t total)
@@ -63,38 +68,41 @@ void tkp_encode_dropped(struct tkp_arena *arena, uint32_t number, uint64_t total
     track->dropped = total;
 }
 
-/* Says what came between the track's last sample and this one. */
-TKP_COLD static void catch_up(struct tkp_arena *arena, uint32_t number,
-                              const struct tkp_record *record)
+/* Says one thing that came between the track's last sample and this one, or gives false. */
+static bool catch_up(struct tkp_arena *arena, uint32_t number, const struct tkp_record *record)
 {
     struct tkp_track *const track = &tkp_core_at(arena, number)->track;
     const uint32_t dropped = record->dropped - (uint32_t)track->dropped;
-    if (dropped)
+    const uint64_t slot = tkp_record_when(record);
+    if (dropped) {
         tkp_encode_dropped(arena, number, track->dropped + dropped);
-
-    const uint64_t slot = tkp_record_slot(record);
+        return true;
+    }
     if (record->interval_ns != track->interval_ns || slot < track->slot) {
         track->interval_ns = record->interval_ns;
         track->period = tkp_schedule_for(record->interval_ns, arena->head.clock_hz, 0, 0, 0).period;
         track->slot = slot;
         track->segment = 0;
     }
+    if (slot == track->slot)
+        return false;
     tkp_encode_track(arena, number);
-    if (slot != track->slot) {
-        tkp_put_kind(&arena->stream, TKP_RECORD_PAUSED);
-        tkp_put_number(&arena->stream, slot - track->slot);
-        track->slot = slot;
-    }
+    tkp_put_kind(&arena->stream, TKP_RECORD_PAUSED);
+    tkp_put_number(&arena->stream, slot - track->slot);
+    track->slot = slot;
+    return true;
 }
 
-void tkp_encode_sample(struct tkp_arena *arena, uint32_t number, const struct tkp_record *record)
+bool tkp_encode_prelude(struct tkp_arena *arena, uint32_t number, const struct tkp_record *record)
+{
+    return (tkp_record_held(record) == TKP_HELD_SAMPLE && catch_up(arena, number, record)) ||
+           tkp_encode_track(arena, number) ||
+           tkp_encode_context(arena, &tkp_core_at(arena, number)->track, record);
+}
+
+void tkp_encode_sample(struct tkp_arena *arena, struct tkp_track *track, const struct tkp_record *record)
 {
     struct tkp_stream *const stream = &arena->stream;
-    struct tkp_track *const track = &tkp_core_at(arena, number)->track;
-    if (stream->track != number || tkp_record_slot(record) != track->slot ||
-        record->interval_ns != track->interval_ns || record->dropped != (uint32_t)track->dropped)
-        catch_up(arena, number, record);
-
     const bool on_time = tkp_is_on_time(record->late, track->period, arena->head.traits);
     const uint32_t pc_offset = tkp_locate(arena, record->pc);
     uint8_t *const last_gap = tkp_model_gap(&stream->model, pc_offset);

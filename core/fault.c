@@ -1,17 +1,16 @@
 /* The last sample of a run that has crashed. */
-#include "arena.h"
-#include "tickprof/port.h"
+#include "local.h"
+#include "sample.h"
 
 void tkp_fault(const struct tkp_interrupted *interrupted)
 {
-    const uintptr_t mask = tkp_port_mask();
-    struct tkp_arena *const arena = tkp_the_arena;
-    const uint32_t number = tkp_port_core();
-    if (arena && number < arena->head.core_count && arena->cores[number].deadline != UINT64_MAX) {
-        arena->cores[number].deadline = tkp_port_now();
-        tkp_sample(&(struct tkp_interrupted){interrupted->pc, interrupted->lr, interrupted->fp,
-                                             interrupted->sp, (enum tkp_context)TKP_CONTEXT_FAULT});
+    const struct visit visit = tkp_visit_begin();
+    if (visit_is_sampling(&visit)) {
+        const struct tkp_interrupted fault = {interrupted->pc, interrupted->lr, interrupted->fp,
+                                              interrupted->sp, (enum tkp_context)TKP_CONTEXT_FAULT};
+        visit.core->deadline = tkp_port_now();
+        tkp_sample_fully(visit.core, &fault, visit.core->deadline);
     }
     tkp_stop();
-    tkp_port_unmask(mask);
+    tkp_visit_end(&visit);
 }

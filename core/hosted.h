@@ -12,6 +12,9 @@ bool tkp_hosted_prepare(struct tkp_arena *arena, struct tkp_record *record);
 /* Whether the track has another thread, or its thread another name, than was last described. */
 bool tkp_hosted_thread_changed(uint32_t number);
 
+/* Sends the text at `name`, unless this segment has. */
+void tkp_hosted_describe_name(struct tkp_stream *stream, tkp_address name);
+
 void tkp_hosted_describe_process(struct tkp_arena *arena);
 void tkp_hosted_describe_thread(struct tkp_arena *arena, uint32_t number);
 

@@ -1,12 +1,12 @@
 /* Lays out the caller's arena. */
-#include "arena.h"
+#include "local.h"
 #include "packet.h"
-#include "tickprof/port.h"
 #include "walk.h"
 
-/* Two whole records and the slack. With less, a ring that holds one record could take no other. */
-#define RING_MIN (3 * TKP_RECORD_MAX + sizeof(uint32_t))
-#define STACK_MIN 32
+/* More than the largest record, and the slack. */
+#define RING_MIN (2 * TKP_RECORD_MAX + sizeof(uint32_t))
+
+#define NAMES_BY_DEFAULT 4096 /* at most */
 
 _Static_assert(TKP_ARENA_MIN(0) >= sizeof(struct tkp_arena) + _Alignof(struct tkp_arena),
                "TKP_ARENA_MIN() must cover the header");
@@ -15,6 +15,8 @@ _Static_assert(TKP_ARENA_MIN(1) - TKP_ARENA_MIN(0) >= sizeof(struct tkp_core) + 
 
 const struct tkp_recorder *tkp_the_recorder;
 struct tkp_arena *tkp_the_arena;
+uint32_t tkp_names_epoch;
+struct task *tkp_known_task;
 
 /* The host finds this by name. Being hidden, its address comes from pc and needs no relocation. */
 __attribute__((visibility("hidden"))) void tkp_anchor(void);
@@ -64,7 +66,7 @@ static bool code_is_distinct(const struct tkp_range *code, size_t count)
 
 static bool config_valid(const struct tkp_config *config)
 {
-    return config && config->arena && config->cores <= TKP_FORMAT_MAX_TRACKS &&
+    return config && config->arena && config->cores <= TKP_FORMAT_MAX_TRACKS && config->names <= UINT16_MAX &&
            (config->link == TKP_LINK_TEXT || config->link == TKP_LINK_BINARY) &&
            config->timer <= TKP_TIMER_NONE && config->build_id_size <= TKP_FORMAT_MAX_BUILD_ID &&
            (config->build_id || config->build_id_size == 0) &&
@@ -106,21 +108,25 @@ static void describe_program(struct tkp_arena *arena, const struct tkp_config *c
         arena->head.code_crc = tkp_crc32(config->code[0].start, arena->code[0].size);
 }
 
-void tkp_clear(void *bytes, size_t size)
+void tkp_core_reset(struct tkp_arena *arena, uint32_t number)
 {
-    for (size_t i = 0; i < size; i++)
-        ((volatile uint8_t *)bytes)[i] = 0; /* volatile, so that it is no call of memset */
+    struct tkp_core *const core = tkp_core_at(arena, number);
+    const uint32_t cores = arena->head.core_count;
+    tkp_clear(core, sizeof *core);
+    core->deadline = UINT64_MAX;
+    core->task = &core->own;
+    tkp_ring_place(&core->ring, arena->head.size, tkp_arena_header_size(cores, arena->names.count), cores, number);
 }
 
-static void lay_out(struct tkp_arena *arena, uint32_t size, uint32_t cores)
+static void lay_out(struct tkp_arena *arena, uint32_t size, uint32_t cores, uint32_t names)
 {
-    tkp_clear(arena, tkp_arena_header_size(cores));
-    for (uint32_t i = 0; i < cores; i++) {
-        arena->cores[i].deadline = UINT64_MAX;
-        tkp_ring_place(&arena->cores[i].ring, size, cores, i);
-    }
+    tkp_clear(arena, tkp_arena_header_size(cores, names));
+    arena->names.count = names;
     arena->head.size = size;
     arena->head.core_count = cores;
+    arena->names.address = (uint32_t)(uintptr_t)tkp_arena_names(arena);
+    for (uint32_t i = 0; i < cores; i++)
+        tkp_core_reset(arena, i);
     arena->head.cores_at = offsetof(struct tkp_arena, cores);
     arena->head.core_size = sizeof *arena->cores;
     arena->head.code_shift = TKP_CODE_SHIFT;
@@ -140,7 +146,7 @@ TKP_COLD enum tkp_status tkp_init(const struct tkp_config *config)
     if (!config_valid(config))
         return TKP_ERROR_BAD_CONFIG;
     const uint32_t cores = config->cores ? config->cores : 1;
-    if (config->arena_size < TKP_ARENA_MIN(cores))
+    if (config->arena_size < TKP_ARENA_MIN(cores) + config->names * sizeof(struct tkp_name))
         return TKP_ERROR_ARENA_TOO_SMALL;
     const uint32_t clock_hz = tkp_port_clock_hz();
     if (clock_hz == 0)
@@ -153,10 +159,13 @@ TKP_COLD enum tkp_status tkp_init(const struct tkp_config *config)
     const size_t size = config->arena_size < TKP_ARENA_MAX ? config->arena_size : TKP_ARENA_MAX;
     struct tkp_arena *const arena = (struct tkp_arena *)((uint8_t *)config->arena + padding);
 
+    tkp_known_task = NULL;
     publish(NULL);
+    tkp_names_epoch++;
     tkp_the_recorder = NULL;
     tkp_port_timer_select(config->timer);
-    lay_out(arena, (uint32_t)(size - padding), cores);
+    const uint32_t names = (uint32_t)(size - TKP_ARENA_MIN(cores)) / 8 / TKP_NAME_SIZE;
+    lay_out(arena, (uint32_t)(size - padding), cores, config->names ? config->names : names < NAMES_BY_DEFAULT ? names : NAMES_BY_DEFAULT);
     describe_program(arena, config);
     arena->stream.link = (uint8_t)config->link;
     arena->head.clock_hz = clock_hz;
@@ -165,5 +174,6 @@ TKP_COLD enum tkp_status tkp_init(const struct tkp_config *config)
     arena->head.version = TKP_FORMAT_VERSION;
     arena->head.magic = TKP_ARENA_MAGIC;
     publish(arena);
+    tkp_known_task = cores == 1 ? &arena->cores->own : NULL;
     return TKP_OK;
 }

@@ -10,32 +10,35 @@
 /* A core may have died with its flag raised. One that lives lowers it far sooner than this. */
 #define PATIENCE 1000000
 
-static void make_room(struct tkp_arena *arena, struct tkp_core *core)
+/* Memory holds whole records from the tail to the head at every moment: the tail is cleaned before
+ * a record is overwritten, and a record before the head. */
+static void make_room(struct tkp_arena *arena, struct tkp_core *core, uint32_t need)
 {
     struct tkp_ring *const ring = &core->ring;
-    while (ring_room(ring, ring_head(ring)) <=
-           TKP_RECORD_MAX) { /* once for each 40 bytes of that */
-        const uint32_t tail = atomic_load_explicit(&ring->tail, memory_order_relaxed);
-        const struct tkp_record *const oldest = tkp_ring_record(arena, ring, tail);
-        core->track.sampled += oldest->weight; /* so the host can count what it never got */
-        core->track.segment = 0;
-        atomic_store_explicit(&ring->tail, tkp_ring_next(ring, tail, oldest->depth),
-                              memory_order_release);
-    }
-}
-
-/* In this order, memory holds whole records from the tail to the head at every moment. */
-static void commit(struct tkp_arena *arena, struct tkp_core *core, struct tkp_record *record)
-{
-    tkp_port_clean(record, sizeof *record + record->depth * sizeof *record->frames);
-    record_commit(core, record);
-
     atomic_store_explicit(&core->overwriting, true, memory_order_relaxed);
     atomic_thread_fence(memory_order_seq_cst);
-    if (!arena->stream.busy)
-        make_room(arena, core);
+    while (!arena->stream.busy && ring_room(ring) <= need) { /* once for each 40 bytes of that */
+        const uint32_t tail = atomic_load_explicit(&ring->tail, memory_order_relaxed);
+        const struct tkp_record *const oldest = tkp_ring_record(arena, ring, tail);
+        uint64_t time = tkp_record_when(oldest);
+        if (tkp_record_held(oldest) == TKP_HELD_SAMPLE) {
+            core->track.sampled += oldest->weight; /* so the host can count what it never got */
+            core->track.segment = 0;
+            time *= oldest->interval_ns == core->interval_ns ? core->schedule.period : 0;
+        }
+        core->left_until = time;
+        atomic_store_explicit(&ring->tail, tkp_ring_next(ring, tail, tkp_record_size(oldest)),
+                              memory_order_release);
+    }
     atomic_store_explicit(&core->overwriting, false, memory_order_release);
-    tkp_port_clean(&core->ring, sizeof core->ring);
+    tkp_port_clean(ring, sizeof *ring);
+}
+
+static void commit(struct tkp_core *core, const struct tkp_record *record, uint32_t size)
+{
+    tkp_port_clean(record, size);
+    record_commit(core, size);
+    tkp_port_clean(core, offsetof(struct tkp_core, state));
 }
 
 static void wait_for_cores(struct tkp_arena *arena)
@@ -54,11 +57,13 @@ TKP_COLD enum tkp_status tkp_init_recorder(const struct tkp_config *config)
     if (status != TKP_OK)
         return status;
     struct tkp_arena *const arena = tkp_the_arena;
+    recorder.make_room = make_room;
     recorder.commit = commit;
+    recorder.clean = tkp_port_clean;
     recorder.wait_for_cores = wait_for_cores;
     tkp_the_recorder = &recorder;
     arena->head.traits |= TKP_TRAIT_RECORDER;
-    tkp_port_clean(arena, tkp_arena_header_size(arena->head.core_count));
+    tkp_port_clean(arena, tkp_arena_header_size(arena->head.core_count, arena->names.count));
     return TKP_OK;
 }
 
@@ -73,23 +78,25 @@ static bool head_is_sound(const struct tkp_arena *arena, size_t size)
            head->size <= size && head->cores_at == offsetof(struct tkp_arena, cores) &&
            head->core_size == sizeof *arena->cores &&
            head->core_count - 1 < TKP_FORMAT_MAX_TRACKS &&
-           head->size >= TKP_ARENA_MIN(head->core_count) - 8 &&
+           head->size >= TKP_ARENA_MIN(head->core_count) - 8 + arena->names.count * sizeof(struct tkp_name) &&
            head->code_count <= TKP_MAX_CODE_RANGES &&
            head->code_span <= TKP_FORMAT_MAX_CODE_BYTES &&
            head->build_id_size <= sizeof head->build_id;
 }
 
 /* Keeps the sound records from the tail on. */
-static void mend_ring(struct tkp_arena *arena, uint32_t number, uint32_t head, uint32_t tail)
+static void mend_ring(struct tkp_arena *arena, uint32_t number)
 {
     struct tkp_ring *const ring = &arena->cores[number].ring;
-    tkp_ring_place(ring, arena->head.size, arena->head.core_count, number);
+    const uint32_t head = ring_head(ring);
+    uint32_t tail = atomic_load_explicit(&ring->tail, memory_order_relaxed);
+    tkp_core_reset(arena, number);
     uint32_t at = tail = tail < ring->size ? tail & ~3U : 0;
     for (uint32_t left = ring->size / sizeof(struct tkp_record); left && at != head; left--) {
         const struct tkp_record *const record = tkp_ring_record(arena, ring, at);
-        if (record->depth > TKP_MAX_DEPTH || !tkp_record_is_sound(record, at, UINT32_MAX))
+        if (record->depth > TKP_MAX_DEPTH || tkp_record_label_count(record) > TKP_MAX_LABELS + 1 || !tkp_record_is_sound(record))
             break;
-        at = tkp_ring_next(ring, at, record->depth);
+        at = tkp_ring_next(ring, at, tkp_record_size(record));
     }
     atomic_store_explicit(&ring->tail, tail, memory_order_relaxed);
     atomic_store_explicit(&ring->head, at, memory_order_relaxed);
@@ -108,13 +115,10 @@ TKP_COLD enum tkp_status tkp_recover(void *arena, size_t arena_size, tkp_write_f
     const uint8_t link = old->stream.link;
     tkp_clear(&old->stream, sizeof old->stream);
     old->stream.link = link;
-    for (uint32_t i = 0; i < old->head.core_count; i++) {
-        struct tkp_core *const core = &old->cores[i];
-        const uint32_t head = ring_head(&core->ring);
-        const uint32_t tail = atomic_load_explicit(&core->ring.tail, memory_order_relaxed);
-        tkp_clear(core, sizeof *core);
-        mend_ring(old, i, head, tail);
-    }
+    for (uint32_t i = 0; i < old->head.core_count; i++)
+        mend_ring(old, i);
+    for (uint32_t i = 0; i < old->names.count; i++)
+        tkp_arena_names(old)[i].sent_in = 0;
     tkp_the_arena = old;
     const enum tkp_status status = tkp_flush(write, user);
     tkp_the_arena = NULL;

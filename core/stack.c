@@ -30,7 +30,7 @@ static inline bool is_mark(uint32_t offset)
     return offset < marks;
 }
 
-/* Signed distances as 0, -1, 1, -2, ... Offsets have 31 bits, so none is lost. */
+/* Signed distances as 0, -1, 1, -2, ... */
 static inline uint32_t distance(uint32_t from, uint32_t to)
 {
     const uint32_t difference = to - from;
@@ -38,8 +38,10 @@ static inline uint32_t distance(uint32_t from, uint32_t to)
 }
 
 /* Where there are marks, the program's own range follows them, and has the shortest code. */
-static inline struct tkp_code whole(const struct tkp_arena *arena, uint32_t offset)
+static inline struct tkp_code whole(const struct tkp_arena *arena, uint32_t offset, enum tkp_item item)
 {
+    if (item == TKP_ITEM_WORD)
+        return fixed(offset, 32);
     const struct tkp_code anywhere =
         fixed(offset, tkp_bit_length(arena->head.code_span >> TKP_CODE_SHIFT));
     if (!TKP_MARKS)
@@ -54,8 +56,9 @@ static inline struct tkp_code whole(const struct tkp_arena *arena, uint32_t offs
 
 /* The shortest code for an offset that is a pc, or that the parent's list does not hold. */
 static inline struct choice approximate(const struct tkp_arena *arena, uint32_t parent,
-                                        uint32_t front, uint32_t offset, bool is_pc)
+                                        uint32_t front, uint32_t offset, enum tkp_item item)
 {
+    const bool is_pc = item == TKP_ITEM_PC;
     const struct tkp_model *const model = &arena->stream.model;
     const uint32_t order = TKP_ORDER_DISTANCE(is_pc, TKP_CODE_SHIFT);
     const bool listed = model->links[front] != 0;
@@ -64,7 +67,7 @@ static inline struct choice approximate(const struct tkp_arena *arena, uint32_t 
      * makes those possible. */
     const uint32_t zeros = !listed ? 0 : is_pc ? 1 : 2;
     enum tkp_match match = TKP_MATCH_NONE;
-    struct tkp_code code = join(fixed(0, zeros + 1), whole(arena, offset));
+    struct tkp_code code = join(fixed(0, zeros + 1), whole(arena, offset, item));
 
     const struct tkp_code from_parent = golomb(distance(parent, offset), order);
     if (zeros + 1 + from_parent.size < code.size) {
@@ -97,31 +100,38 @@ static inline struct choice approximate(const struct tkp_arena *arena, uint32_t 
 }
 
 static inline struct choice choose(const struct tkp_arena *arena, uint32_t parent, uint32_t front,
-                                   uint32_t offset, bool is_pc)
+                                   uint32_t offset, enum tkp_item item)
 {
     const struct tkp_model *const model = &arena->stream.model;
     uint32_t place = front;
-    for (uint32_t rank = 0; !is_pc && rank < TKP_MODEL_RANKS && model->links[place]; rank++) {
+    for (uint32_t rank = 0; item != TKP_ITEM_PC && rank < TKP_MODEL_RANKS && model->links[place]; rank++) {
         if (model->offset[model->links[place]] == offset)
             return (struct choice){join(fixed(1, 1), golomb(rank, TKP_ORDER_RANK)), TKP_MATCH_EXACT,
                                    place};
         place = model->links[place];
     }
-    return approximate(arena, parent, front, offset, is_pc);
+    return approximate(arena, parent, front, offset, item);
+}
+
+__attribute__((noinline)) void tkp_encode_item(struct tkp_arena *arena, uint32_t parent, uint32_t value, enum tkp_item item)
+{
+    const uint32_t front = tkp_model_front(parent);
+    const struct choice choice = choose(arena, parent, front, value, item);
+    tkp_model_update(&arena->stream.model, front, choice.place, choice.match, value, item == TKP_ITEM_PC);
+    put(&arena->stream, choice.code);
 }
 
 /* The chain is the return addresses from the root, then lr unless it repeats the last of them.
  * Returns how many at its start are as in the track's last sample. */
-static inline uint32_t update_chain(struct tkp_track *track, const struct tkp_record *record,
-                                    bool with_lr)
+static inline uint32_t update_chain(struct tkp_track *track, const struct tkp_record *record, const tkp_address *frames, bool with_lr)
 {
     const uint32_t depth = record->depth;
     const uint32_t common = depth < track->length ? depth : track->length;
-    const tkp_address *frame = record->frames + depth;
+    const tkp_address *frame = frames + depth;
     uint32_t kept = 0;
     for (; kept < common && track->chain[kept] == frame[-1]; kept++)
         frame--;
-    for (tkp_address *out = track->chain + kept; frame != record->frames; out++)
+    for (tkp_address *out = track->chain + kept; frame != frames; out++)
         *out = *--frame;
 
     if (with_lr) {
@@ -135,9 +145,10 @@ static inline uint32_t update_chain(struct tkp_track *track, const struct tkp_re
 void tkp_encode_stack(struct tkp_arena *arena, struct tkp_track *track,
                       const struct tkp_record *record, uint32_t pc_offset)
 {
-    const bool with_lr = record->depth == 0 || record->lr != record->frames[0];
+    const tkp_address *const frames = tkp_record_frames(record);
+    const bool with_lr = record->depth == 0 || record->lr != frames[0];
     const uint32_t last_length = track->length;
-    const uint32_t kept = update_chain(track, record, with_lr);
+    const uint32_t kept = update_chain(track, record, frames, with_lr);
     const uint32_t length = track->length;
     put(&arena->stream, join(join(fixed(with_lr, 1), golomb(last_length - kept, TKP_ORDER_POPPED)),
                              golomb(length - kept, TKP_ORDER_PUSHED)));
@@ -146,13 +157,10 @@ void tkp_encode_stack(struct tkp_arena *arena, struct tkp_track *track,
     while (above && is_mark(tkp_locate(arena, track->chain[above - 1])))
         above--;
     uint32_t parent = above ? tkp_locate(arena, track->chain[above - 1]) : 0;
-    for (uint32_t i = kept; i <= length; i++) {
-        const bool is_pc = i == length;
-        const uint32_t offset = is_pc ? pc_offset : tkp_locate(arena, track->chain[i]);
-        const uint32_t front = tkp_model_front(parent);
-        const struct choice choice = choose(arena, parent, front, offset, is_pc);
-        tkp_model_update(&arena->stream.model, front, choice.place, choice.match, offset, is_pc);
-        put(&arena->stream, choice.code);
+    for (uint32_t i = kept; i < length; i++) {
+        const uint32_t offset = tkp_locate(arena, track->chain[i]);
+        tkp_encode_item(arena, parent, offset, TKP_ITEM_FRAME);
         parent = is_mark(offset) ? parent : offset;
     }
+    tkp_encode_item(arena, parent, pc_offset, TKP_ITEM_PC);
 }

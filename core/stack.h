@@ -15,6 +15,15 @@ static inline uint32_t tkp_locate(const struct tkp_arena *arena, tkp_address add
            TKP_CODE_SHIFT;
 }
 
+enum tkp_item {
+    TKP_ITEM_FRAME,
+    TKP_ITEM_PC,
+    TKP_ITEM_WORD, /* any 32 bits, as of a label */
+};
+
+/* Writes one value by what the model has seen under `parent`. */
+void tkp_encode_item(struct tkp_arena *arena, uint32_t parent, uint32_t value, enum tkp_item item);
+
 void tkp_encode_stack(struct tkp_arena *arena, struct tkp_track *track,
                       const struct tkp_record *record, uint32_t pc_offset);
 

@@ -26,8 +26,7 @@ uint32_t tkp_port_clock_hz(void)
 uint32_t tkp_port_core(void)
 {
     const uint32_t mpidr = (uint32_t)READ_SYSREG(mpidr_el1);
-    const uint32_t mt = mpidr >> 24 & 1;
-    return mpidr >> (8 * mt) & 0xff;
+    return mpidr >> (mpidr >> 21 & 8) & 0xff;
 }
 
 uintptr_t tkp_port_mask(void)

@@ -7,11 +7,15 @@
 #include "process.h"
 #include "tickprof/port.h"
 
+/* Only the pages that come to be used take memory. Huge ones would undo that. */
+#define ARENA_FLAGS (MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE)
+
 const struct tkp_recorder *tkp_the_recorder;
 struct tkp_arena *tkp_the_arena;
 struct process tkp_process;
 int (*tkp_sigaction)(int, const struct sigaction *, struct sigaction *) = sigaction;
 
+static bool has_recording;
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 
 uint64_t tkp_port_now(void)
@@ -64,11 +68,14 @@ static bool signal_is_in_use(void)
 
 /* ---- fork() and exit() ----------------------------------------------------------------------- */
 
+/* Another thread may be looking at the arena, to register a name. So it is emptied, and stays. */
 static void forget_recording(void)
 {
+    if (has_recording)
+        (void)mmap(tkp_the_arena, ARENA_SIZE, PROT_READ | PROT_WRITE, ARENA_FLAGS | MAP_FIXED, -1, 0);
     if (tkp_the_arena)
-        munmap(tkp_the_arena, ARENA_SIZE);
-    tkp_the_arena = NULL;
+        madvise(tkp_the_arena, ARENA_SIZE, MADV_NOHUGEPAGE);
+    has_recording = false;
     memset(tkp_process.threads, 0, tkp_process.slots_used * sizeof *tkp_process.threads);
     tkp_process.slots_used = 0;
     for (int i = 0; i < TKP_NOTE_COUNT; i++)
@@ -120,16 +127,13 @@ static enum tkp_status init(const struct tkp_linux_config *config)
     if (tkp_process.state != TKP_CORE_STOPPED)
         return TKP_ERROR_ALREADY_STARTED;
 
-    /* Only the pages that come to be used take memory. Huge ones would undo that. */
-    struct tkp_arena *const arena = mmap(NULL, ARENA_SIZE, PROT_READ | PROT_WRITE,
-                                         MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    struct tkp_arena *const arena = tkp_the_arena ? tkp_the_arena : mmap(NULL, ARENA_SIZE, PROT_READ | PROT_WRITE,
+                                         ARENA_FLAGS, -1, 0);
     if (arena == MAP_FAILED)
         return TKP_ERROR_SYSTEM;
-    madvise(arena, ARENA_SIZE, MADV_NOHUGEPAGE);
-    if (!tkp_output_configure(config)) {
-        munmap(arena, ARENA_SIZE);
+    tkp_the_arena = arena;
+    if (!tkp_output_configure(config))
         return TKP_ERROR_SYSTEM;
-    }
 
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, watch_forks);
@@ -138,7 +142,7 @@ static enum tkp_status init(const struct tkp_linux_config *config)
     arena->head.recording =
         tkp_scramble(tkp_scramble((uint32_t)getpid()) + (uint32_t)tkp_port_now());
     arena->stream.link = (uint8_t)config->link;
-    tkp_the_arena = arena;
+    has_recording = true;
     tkp_modules_reset();
     return TKP_OK;
 }
@@ -182,7 +186,7 @@ static enum tkp_status start(uint32_t interval_ns)
  * hide every stretch that is shorter than a period. */
 static enum tkp_status apply(enum command command, uint32_t interval_ns)
 {
-    if (!tkp_the_arena)
+    if (!has_recording)
         return TKP_ERROR_NOT_INITIALIZED;
     enum tkp_status status = (enum tkp_status)commands[command].status[tkp_process.state];
     if (status != TKP_OK)

@@ -3,17 +3,17 @@
 #include <sys/prctl.h>
 
 #include "machine.h"
-#include "record.h"
+#include "walk.h"
 
 #define SAMPLES_A_CHORE 8
 #define SAMPLES_A_NAME 64
 
 /* Only a hint: a thread that was made with clone() may share it. */
-static _Thread_local __attribute__((tls_model("initial-exec"))) struct thread *last_slot;
+static TKP_PER_THREAD struct thread *last_slot;
 
 static uint32_t room_of(const struct thread *thread)
 {
-    return ring_room(&thread->core->ring, ring_head(&thread->core->ring));
+    return ring_room(&thread->core->ring);
 }
 
 /* A sample's weight is CPU time, and its place on the timeline is the stretch that ends now. A busy
@@ -24,7 +24,7 @@ static struct tkp_record *begin(struct thread *thread, uint64_t now, uint64_t we
     const uint64_t slot = end > thread->slot + weight + 1 ? end - weight : thread->slot;
     thread->slot = slot + weight;
     thread->periods += weight;
-    return record_begin(tkp_the_arena, thread->core, room_of(thread), slot, 0, weight);
+    return record_try_sample(tkp_the_arena, thread->core, room_of(thread) > TKP_RECORD_MAX, slot, 0, weight);
 }
 
 static uint64_t take_periods(uint64_t *ns)
@@ -44,7 +44,7 @@ __attribute__((noinline)) void tkp_thread_account(struct thread *thread, uint32_
         record->pc = record->lr = 0;
         record_flags(record, context, TKP_WALK_COMPLETE);
         record->cost = 0;
-        record_commit(thread->core, record);
+        record_commit(thread->core, tkp_record_size(record));
     }
 }
 
@@ -53,6 +53,16 @@ static struct tkp_extent stack_of(const struct thread *thread)
     const uintptr_t size = atomic_load_explicit(&thread->stack_size, memory_order_acquire);
     return (struct tkp_extent){
         size ? atomic_load_explicit(&thread->stack_start, memory_order_relaxed) : 0, size};
+}
+
+__attribute__((noinline)) void tkp_thread_capture(struct thread *thread, const struct task *task, struct tkp_record *record, const struct tkp_interrupted *at)
+{
+    record->pc = record->lr = at->pc;
+    if (!record_labels(record, task, at))
+        return;
+    uintptr_t root = 0;
+    const bool is_tasks = stack_holds(&task->stack, at->sp);
+    record_flags(record, at->context, tkp_machine_walk(is_tasks ? &root : &thread->root, is_tasks ? task->stack : stack_of(thread), at, record));
 }
 
 /* Returns the time that it has taken, for all the samples that it stands for. */
@@ -73,10 +83,16 @@ static void sample(struct thread *thread, struct tkp_extent stack, const ucontex
     struct tkp_record *const record = begin(thread, now, weight);
     if (!record)
         return;
-    record_flags(record, TKP_IN_TASK, tkp_machine_walk(thread, stack, context, record));
+    const struct tkp_interrupted at = machine_registers(context);
+    if (tkp_known_task && !task_is_plain(tkp_known_task)) {
+        tkp_thread_capture(thread, tkp_known_task, record, &at);
+        atomic_store_explicit(&thread->core->named_at, now, memory_order_relaxed);
+    } else {
+        record_flags(record, TKP_IN_TASK, tkp_machine_walk(&thread->root, stack, &at, record));
+    }
     const bool in_new_code = !is_code(record->pc);
     record->cost = thread->samples++ % SAMPLES_A_CHORE ? 0 : (uint32_t)do_chores(thread, now);
-    record_commit(thread->core, record);
+    record_commit(thread->core, tkp_record_size(record));
     if (in_new_code)
         tkp_writer_wake();
 }
@@ -104,6 +120,13 @@ static void tick(struct thread *thread, struct tkp_extent stack, const ucontext_
     if (tkp_process.state != TKP_CORE_RUNNING)
         return;
 
+    if (thread->busy) {
+        thread->busy_ns += used_ns;
+        return;
+    }
+    if (thread->busy_ns)
+        tkp_thread_account(thread, TKP_IN_PROFILER, &thread->busy_ns);
+
     if (used_ns <= thread->timer.patience_ns) {
         thread->seen_ns += used_ns;
     } else {
@@ -127,29 +150,40 @@ __attribute__((noinline)) struct thread *tkp_thread_slot(pid_t tid)
     return NULL;
 }
 
-/* Whoever ends a slot changes its state and then waits for in_handler, so one of the two sees the
- * other. Only then is it safe to ask whose slot it is. */
-static bool try_tick(struct thread *thread, const ucontext_t *context, bool by_stack)
+/* Whoever ends a slot changes its state and then waits for its holds, so one of the two sees the
+ * other. Only then is it safe to ask whose slot it is. With no `sp`, it asks the kernel. */
+static bool try_hold(struct thread *thread, uintptr_t sp)
 {
     if (!thread)
         return false;
-    thread->in_handler++;
+    thread->holds++;
     const struct tkp_extent stack = stack_of(thread);
-    const bool is_own =
-        thread->state == THREAD_SAMPLED &&
-        (by_stack ? CONTEXT_SP(context) - stack.start < stack.size : thread->tid == this_tid());
-    if (is_own)
-        tick(thread, stack, context);
-    thread->in_handler--;
-    return is_own;
+    if (thread->state == THREAD_SAMPLED && (sp ? sp - stack.start < stack.size : thread->tid == this_tid()))
+        return true;
+    thread->holds--;
+    return false;
+}
+
+__attribute__((noinline)) static struct thread *find_and_hold(void)
+{
+    struct thread *const thread = last_slot = tkp_thread_slot(this_tid());
+    return try_hold(thread, 0) ? thread : NULL;
+}
+
+struct thread *tkp_thread_hold(uintptr_t sp)
+{
+    struct thread *const thread = last_slot;
+    return try_hold(thread, sp) ? thread : find_and_hold();
 }
 
 __attribute__((flatten)) void tkp_handle_signal(int signal, siginfo_t *info, void *context)
 {
     if (tkp_timer_sent(info)) {
-        for (bool by_stack = true; !try_tick(last_slot, context, by_stack) && by_stack;
-             by_stack = false)
-            last_slot = tkp_thread_slot(this_tid());
+        struct thread *const thread = tkp_thread_hold(machine_registers(context).sp);
+        if (thread) {
+            tick(thread, stack_of(thread), context);
+            thread->holds--;
+        }
     } else if (tkp_process.displaced.sa_handler == SIG_DFL) {
         /* Someone else sent it, and it would have ended the program. */
         tkp_sigaction(signal, &tkp_process.displaced, NULL);

@@ -6,15 +6,20 @@
 
 #pragma GCC visibility push(hidden)
 
+static inline struct tkp_interrupted machine_registers(const ucontext_t *context)
+{
+    const mcontext_t *const machine = &context->uc_mcontext;
 #ifdef __x86_64__
-#define CONTEXT_SP(context) ((uintptr_t)(context)->uc_mcontext.gregs[REG_RSP])
+    return (struct tkp_interrupted){(uintptr_t)machine->gregs[REG_RIP], 0, (uintptr_t)machine->gregs[REG_RBP], (uintptr_t)machine->gregs[REG_RSP], TKP_IN_TASK};
 #else
-#define CONTEXT_SP(context) ((uintptr_t)(context)->uc_mcontext.sp)
+    return (struct tkp_interrupted){machine->pc, machine->regs[30], machine->regs[29], machine->sp, TKP_IN_TASK};
 #endif
+}
 
-/* Fills in the record's pc, lr, gap and frames. It reads nothing outside `stack`. */
-enum tkp_walk_end tkp_machine_walk(struct thread *thread, struct tkp_extent stack,
-                                   const ucontext_t *context, struct tkp_record *record);
+/* Fills in the record's pc, lr, gap and frames, and places its labels. It reads nothing outside
+ * `stack`. `*root` is what it has learned of that stack, and starts as 0. */
+enum tkp_walk_end tkp_machine_walk(uintptr_t *root, struct tkp_extent stack,
+                                   const struct tkp_interrupted *at, struct tkp_record *record);
 
 /* Takes any pointer authentication codes off the record's addresses. For the drain. */
 void tkp_machine_strip(struct tkp_record *record);

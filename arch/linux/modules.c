@@ -100,12 +100,16 @@ static bool cover_record(struct tkp_arena *arena, const struct tkp_record *recor
     bool fits = cover(arena, record->pc);
     fits &= cover(arena, record->lr);
     for (uint32_t i = 0; i < record->depth; i++)
-        fits &= cover(arena, record->frames[i]);
+        fits &= cover(arena, tkp_record_frames(record)[i]);
+    for (uint32_t i = 0; i < tkp_record_label_count(record); i++)
+        fits &= cover(arena, tkp_record_labels(record)[i].site);
     return fits;
 }
 
 bool tkp_hosted_prepare(struct tkp_arena *arena, struct tkp_record *record)
 {
+    if (tkp_record_held(record) == TKP_HELD_EVENT)
+        return ranges_changed;
     tkp_machine_strip(record);
     if (record->pc && !may_be_code(record->pc))
         tkp_modules_refresh(); /* it may have been loaded during this drain */

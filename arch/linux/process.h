@@ -11,7 +11,8 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "arena.h"
+#include "local.h"
+#include "record.h"
 #include "tickprof/linux.h"
 #include "timer.h"
 
@@ -21,7 +22,7 @@
 #define INTERPOSED __attribute__((visibility("default")))
 
 #define SLOT_COUNT (TKP_LINUX_MAX_THREADS + 1)
-#define ARENA_SIZE (tkp_arena_header_size(SLOT_COUNT) + SLOT_COUNT * (128U << 10))
+#define ARENA_SIZE (tkp_arena_header_size(SLOT_COUNT, 0) + SLOT_COUNT * (128U << 10))
 #define NS_PER_S 1000000000U
 
 enum thread_state {
@@ -33,7 +34,8 @@ enum thread_state {
 
 struct thread {
     _Atomic int state;
-    _Atomic int in_handler;
+    _Atomic int holds;
+    volatile bool busy; /* it is writing an event */
     _Atomic pid_t tid;
     bool says_goodbye; /* else the writer must notice its end */
     struct timer timer;
@@ -52,6 +54,7 @@ struct thread {
     /* The rest belongs to whoever writes the ring. */
     uint64_t cpu_ns;             /* its CPU clock, when last read */
     uint64_t seen_ns, unseen_ns; /* used since, and not yet recorded */
+    uint64_t busy_ns; /* likewise, in writing events */
     uint64_t periods;            /* recorded or dropped, by all who have had the slot */
     uint64_t slot;               /* of the schedule: where its next sample lies at the earliest */
     uint32_t samples;
@@ -143,6 +146,12 @@ void tkp_handle_signal(int signal, siginfo_t *info, void *context);
 /* Records the stack of `context` for one period, on the thread that has the slot. */
 void tkp_thread_sample(struct thread *thread, const ucontext_t *context);
 
+/* Fills in all of a record but its time and its weight. */
+void tkp_thread_capture(struct thread *thread, const struct task *task, struct tkp_record *record, const struct tkp_interrupted *at);
+
+/* The calling thread's slot, which stays its own until `holds` is lowered; or NULL. */
+struct thread *tkp_thread_hold(uintptr_t sp);
+
 /* Records whole periods of `*ns` with no stack, and leaves the rest there. */
 void tkp_thread_account(struct thread *thread, uint32_t context, uint64_t *ns);
 
@@ -150,6 +159,24 @@ void tkp_thread_read_own_name(struct thread *thread);
 
 /* The slot in which `tid` is being sampled, or NULL. Async-signal-safe. */
 struct thread *tkp_thread_slot(pid_t tid);
+
+/* ---- local.c ---- */
+
+extern struct tkp_name tkp_name_table[TKP_LINUX_NAMES];
+
+/* What a preloaded copy of the library does for a linked one, if their memory is laid out alike. */
+struct services {
+    uint64_t layout;
+    struct task *(*change_task)(bool change, struct task *task);
+    void (*count)(enum tkp_count kind);
+    struct tkp_names (*names)(void);
+    struct visit (*begin)(void);
+    void (*end)(const struct visit *visit);
+    void (*capture)(const struct visit *visit, struct tkp_record *record, const struct tkp_interrupted *caller);
+};
+#define SERVICES_LAYOUT ((uint64_t)TKP_FORMAT_VERSION << 56 | (uint64_t)sizeof(struct tkp_core) << 32 | sizeof(struct tkp_arena))
+
+extern const struct services tkp_own_services;
 
 /* ---- threads.c ---- */
 

@@ -7,6 +7,7 @@
 #define TKP_HOSTED 1
 #define TKP_MAX_CODE_RANGES 256
 #define TKP_STEP_HOSTED (TKP_MAX_CODE_RANGES * (TKP_FORMAT_MAX_PATH + 64) + 128)
+#define TKP_PER_THREAD _Thread_local __attribute__((tls_model("initial-exec")))
 #define TKP_LINUX_MAX_FRAMES 128
 
 #ifdef __x86_64__

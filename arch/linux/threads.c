@@ -46,8 +46,8 @@ static void prepare(struct thread *thread, pid_t tid, uint32_t random)
     const uint32_t number = (uint32_t)(thread - tkp_process.threads);
     const uint64_t slot = tkp_port_now() / tkp_process.interval_ns;
     struct tkp_core *const core = thread->core = &tkp_the_arena->cores[number];
-    core->interval_ns = tkp_process.interval_ns;
-    tkp_ring_place(&core->ring, ARENA_SIZE, SLOT_COUNT, number);
+    core->interval_ns = core->schedule.period = tkp_process.interval_ns;
+    tkp_ring_place(&core->ring, ARENA_SIZE, tkp_arena_header_size(SLOT_COUNT, 0), SLOT_COUNT, number);
     if (number >= tkp_process.slots_used)
         tkp_process.slots_used = number + 1;
 
@@ -65,7 +65,8 @@ static void prepare(struct thread *thread, pid_t tid, uint32_t random)
     thread->stack_start = thread->stack_size = 0;
     thread->slot = slot;
     thread->samples = 0;
-    thread->unseen_ns = 0;
+    thread->unseen_ns = thread->busy_ns = 0;
+    thread->busy = false;
     thread->seen_ns =
         random % tkp_process.interval_ns; /* so that a short life is not rounded down */
     thread->cpu_ns = clock_ns(thread_clock(tid));
@@ -91,11 +92,13 @@ static void retire(struct thread *thread)
 {
     tkp_timer_stop(&thread->timer);
     thread->state = THREAD_LEAVING;
-    while (thread->in_handler)
+    /* A handler that interrupted the writing of an event may have left by exit() or longjmp(). */
+    for (const uint64_t limit = tkp_port_now() + NS_PER_S; thread->holds && tkp_port_now() < limit;)
         sched_yield();
     const uint64_t cpu_ns = clock_ns(thread_clock(thread->tid)); /* 0 if it is gone */
     if (cpu_ns > thread->cpu_ns && tkp_process.state == TKP_CORE_RUNNING)
         thread->unseen_ns += cpu_ns - thread->cpu_ns;
+    tkp_thread_account(thread, TKP_IN_PROFILER, &thread->busy_ns);
     tkp_thread_account(thread, TKP_CONTEXT_UNSEEN, &thread->unseen_ns);
     thread->state = THREAD_ENDED;
 }

@@ -55,8 +55,10 @@ static double perf_script_rate(void)
 
 static void measure_target(double gperftools, double perf)
 {
-    row("Instructions in tkp_sample, depth 16", instructions_in("sample"), AT_MOST, 330,
-        "gperftools, generic_fp", gperftools);
+    row("Instructions in tkp_sample, depth 16",
+        number_from(
+            text("grep -a '^cost sample ' %s | cut -d' ' -f4", built("bench/costs/capture.tkp"))),
+        AT_MOST, 330, "gperftools, generic_fp", gperftools);
 
     const char *const links[] = {"binary", "text"};
     for (size_t i = 0; i < COUNT(links); i++) {

@@ -101,4 +101,13 @@ var phases = {
   },
 };
 
-for (var name in phases) print(name + ': ' + phases[name]());
+// Where the program offers it, these functions show by name among the engine's own.
+if (this.labelled) {
+  readings = labelled('readings', readings);
+  for (var name in phases) phases[name] = labelled('phases.' + name, phases[name]);
+}
+
+for (var name in phases) {
+  if (this.mark) mark(name);
+  print(name + ': ' + phases[name]());
+}

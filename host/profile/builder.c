@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "repair.h"
+#include "labels.h"
 #include "runs.h"
 #include "selection.h"
 #include "timeline.h"
@@ -10,6 +10,7 @@
 struct builder {
     struct profile *profile;
     struct timeline *timeline;
+    struct labels *labels;
     struct runs runs;
     struct stack stack;
     GHashTable *blame; /* the time in broken stacks, by the file that broke them */
@@ -45,6 +46,41 @@ static void blame(struct builder *builder, const char *file, uint64_t ns)
     }
 }
 
+static struct tags tags_of(struct builder *builder, const struct record *record, const struct name *task)
+{
+    return timeline_tags(builder->timeline, record, task, task ? labels_text(builder->labels, task) : NULL);
+}
+
+/* Sets builder.stack, from a sample or a call. */
+static struct tags read_stack(struct builder *builder, const struct record *record)
+{
+    struct tags tags = tags_of(builder, record, sample_task(&record->sample));
+    repair(builder->profile->program, &record->sample, &builder->stack);
+    labels_apply(builder->labels, &record->sample, &builder->stack, &tags);
+    return tags;
+}
+
+static void add_call(struct builder *builder, const struct record *record)
+{
+    struct event event = {.kind = EVENT_CALL, .tags = read_stack(builder, record)};
+    const struct path *made_in = event.stack = find_path(builder);
+    while (made_in->site->is_label)
+        made_in = made_in->caller;
+    event.name = made_in->site->places->function->name;
+    timeline_add_event(builder->timeline, record, event);
+}
+
+static void add_event(struct builder *builder, const struct record *record)
+{
+    const struct mark *const mark = &record->mark;
+    const char *const name = labels_text(builder->labels, &mark->name);
+    timeline_add_event(builder->timeline, record,
+        (struct event){.kind = mark->kind == TKP_EVENT_MARKER ? EVENT_MARKER : mark->kind == TKP_EVENT_COUNTER ? EVENT_COUNTER : EVENT_SPAN,
+                       .tags = tags_of(builder, record, mark->task.address ? &mark->task : NULL),
+                       .name = name ? name : names_text(program_names(builder->profile->program), "(empty name)"),
+                       .value = mark->kind == TKP_EVENT_SPAN_END ? 1 : mark->value});
+}
+
 static void add_sample(struct builder *builder, const struct record *record)
 {
     struct profile *const profile = builder->profile;
@@ -55,11 +91,7 @@ static void add_sample(struct builder *builder, const struct record *record)
     if (health->interval_ns == 0)
         health->interval_ns = interval_ns;
 
-    repair(profile->program, &record->sample, &builder->stack);
-    const struct tags tags = {
-        timeline_track(builder->timeline, record),
-        record->header->is_linux ? NO_CORE : (int)record->position->track,
-        record->sample.context == TKP_IN_INTERRUPT ? STATE_INTERRUPT : STATE_TASK, NULL};
+    const struct tags tags = read_stack(builder, record);
     if (!timeline_selects(builder->timeline, record, &tags)) {
         health->left_out_ns += is_unseen ? 0 : ns;
         health->left_out_stacks += !is_unseen;
@@ -67,7 +99,7 @@ static void add_sample(struct builder *builder, const struct record *record)
     }
     struct path *const path = find_path(builder);
     profile_add(profile, path, &tags, ns, !is_unseen);
-    timeline_draw(builder->timeline, record, &tags, path);
+    timeline_draw(builder->timeline, &tags, path);
 
     health->unseen_ns += is_unseen ? ns : 0;
     health->mixed_rates |= interval_ns != health->interval_ns;
@@ -85,15 +117,21 @@ void builder_add(const struct record *record, void *user)
 {
     struct builder *const builder = user;
     struct timeline *const timeline = builder->timeline;
-    if (record->kind == RECORD_HEADER && runs_see(&builder->runs, record->header))
+    if (record->kind == RECORD_HEADER && runs_see(&builder->runs, record->header)) {
         timeline_end_run(timeline);
+        labels_end_run(builder->labels);
+    }
     if (record->kind == RECORD_HEADER && builder->runs.attached)
         health_see_header(&builder->profile->health, record->header);
-    if (!builder->runs.attached || record->kind == RECORD_DAMAGE)
+    if (!builder->runs.attached)
         return;
     timeline_add(timeline, record);
     if (record->kind == RECORD_SAMPLE)
         add_sample(builder, record);
+    else if (record->kind == RECORD_CALL)
+        add_call(builder, record);
+    else if (record->kind == RECORD_EVENT)
+        add_event(builder, record);
 }
 
 bool profile_check_samples(const struct profile *profile, const char *name, GError **error)
@@ -143,6 +181,7 @@ struct builder *builder_new(struct profile *profile, const struct listener *list
     struct builder *const builder = g_new0(struct builder, 1);
     builder->profile = profile;
     builder->timeline = timeline_new(profile, listener);
+    builder->labels = labels_new(profile->program, &profile->health);
     builder->runs.program = profile->program;
     builder->blame = g_hash_table_new(NULL, NULL);
     return builder;
@@ -154,6 +193,7 @@ bool builder_finish(struct builder *builder, GError **error)
     g_hash_table_unref(builder->blame);
     timeline_end_run(builder->timeline);
     timeline_free(builder->timeline);
+    labels_free(builder->labels);
     builder->profile->health.foreign_runs += builder->runs.foreign;
     return runs_finish(&owned->runs, error);
 }

@@ -16,6 +16,12 @@ void health_see_header(struct health *health, const struct header *header)
         health->notes[i] = MAX(i == TKP_NOTE_EXEC ? 0 : health->notes[i], header->notes[i]);
 }
 
+const char *health_count_name(enum tkp_count kind)
+{
+    static const char *const names[TKP_COUNT_KINDS] = {"labels_too_deep", "unbalanced_pops", "names_refused", "events_dropped", "calls_skipped"};
+    return names[kind];
+}
+
 uint64_t health_periods(const struct health *health, uint64_t ns)
 {
     return (ns + health->interval_ns / 2) / health->interval_ns;
@@ -129,6 +135,24 @@ static void add_fault(const struct health *health, GPtrArray *concerns)
     ADD(concerns, "The run ended with a fault in %s.", text);
 }
 
+static void add_context(const struct health *health, GPtrArray *concerns)
+{
+    static const char *const sentences[TKP_COUNT_KINDS] = {
+        [TKP_COUNT_LABELS_TOO_DEEP] = "labels were pushed past the depth limit, and do not show. Check that each push has a pop, or raise TKP_MAX_LABELS.",
+        [TKP_COUNT_UNBALANCED] = "pops or ends of suppression had no beginning, and were ignored. Check that they balance.",
+        [TKP_COUNT_NAMES_REFUSED] = "names found the table full. Release those that are done with, or give it more slots.",
+        [TKP_COUNT_EVENTS_DROPPED] = "markers, span ends, counters or calls were dropped to keep room for samples. Record fewer, drain more often or give a larger arena.",
+        [TKP_COUNT_CALLS_SKIPPED] = "calls of tkp_sample_here() were over its limit of one a period, and are in no count by caller. A higher rate takes more.",
+    };
+    for (int kind = 0; kind < TKP_COUNT_KINDS; kind++)
+        if (health->counts[kind])
+            ADD(concerns, "%" PRIu64 " %s", health->counts[kind], sentences[kind]);
+    if (health->lone_span_ends)
+        ADD(concerns, "%" PRIu64 " spans have only one end in the capture, or ran across a loss, and are left out.", health->lone_span_ends);
+    if (health->nameless)
+        ADD(concerns, "Some names show as addresses, because they are not string constants. Pass such text through tkp_name_register().");
+}
+
 GPtrArray *health_concerns(const struct health *health)
 {
     GPtrArray *const concerns = health_process_concerns(health);
@@ -145,7 +169,7 @@ GPtrArray *health_concerns(const struct health *health)
     add_broken(health, concerns);
     if (health->backed_off_ns)
         ADD(concerns,
-            "For %.1f%% of the time the link could not keep up, so samples were fewer and weigh "
+            "For %.1f%% of the time the link or the CPU could not keep up, so samples were fewer and weigh "
             "more. "
             "Shares are still true, but less exact. A faster link or a lower rate avoids it.",
             100 * (double)health->backed_off_ns / (double)health->sampled_ns);
@@ -153,6 +177,7 @@ GPtrArray *health_concerns(const struct health *health)
         ADD(concerns,
             "The samples ride on the firmware's own tick, which has no jitter, so periodic work "
             "may be misjudged. Give tickprof a timer of its own to be sure.");
+    add_context(health, concerns);
     add_fault(health, concerns);
     if (health->mixed_rates)
         ADD(concerns,

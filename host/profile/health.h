@@ -28,6 +28,10 @@ struct health {
     uint64_t handler_ns;       /* measured by the target, */
     uint64_t handler_among_ns; /* over so much sampled time */
 
+    uint64_t counts[TKP_COUNT_KINDS]; /* of what the target could not record */
+    uint64_t lone_span_ends;          /* beginnings and ends that have no other */
+    uint64_t nameless;                /* names whose text is nowhere */
+
     unsigned runs;
     unsigned unfinished_runs;
     unsigned foreign_runs; /* of another build, and left out */
@@ -47,6 +51,9 @@ struct health {
     "profiler off."
 
 void health_see_header(struct health *health, const struct header *header);
+
+/* As a key of JSON. */
+const char *health_count_name(enum tkp_count kind);
 
 /* Time as a number of periods. */
 uint64_t health_periods(const struct health *health, uint64_t ns);

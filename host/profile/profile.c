@@ -1,5 +1,7 @@
 #include "profile.h"
 
+#include "activity.h"
+
 static guint hash_path(gconstpointer key)
 {
     const struct path *const path = key;
@@ -43,6 +45,7 @@ struct profile *profile_new(struct program *program)
     profile->callees = g_hash_table_new(hash_path, same_path);
     profile->tracks = g_ptr_array_new_with_free_func(free_track);
     profile->health.unnamed_files = program_unnamed_files(program);
+    profile->activity = activity_new();
     return profile;
 }
 
@@ -51,6 +54,7 @@ void profile_free(struct profile *profile)
     g_ptr_array_unref(profile->tracks);
     g_hash_table_unref(profile->callees);
     g_ptr_array_unref(profile->paths);
+    activity_free(profile->activity);
     tree_free(profile->tree);
     g_free(profile);
 }

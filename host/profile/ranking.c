@@ -1,7 +1,5 @@
 #include "ranking.h"
 
-#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
-
 static gint by_place(gconstpointer left, gconstpointer right)
 {
     const struct place *const a = &((const struct rank *)left)->place;
@@ -54,6 +52,24 @@ GArray *rank_functions(const struct profile *profile)
     return ranks;
 }
 
+/* Merges those of one place, and sorts them. */
+static GArray *add_up(GArray *ranks)
+{
+    g_array_sort(ranks, by_place);
+    struct rank *const all = (struct rank *)ranks->data;
+    guint kept = 0;
+    for (guint i = 0; i < ranks->len; i++) {
+        if (kept && by_place(&all[kept - 1], &all[i]) == 0) {
+            all[kept - 1].self_ns += all[i].self_ns;
+            all[kept - 1].total_ns += all[i].total_ns;
+        } else {
+            all[kept++] = all[i];
+        }
+    }
+    g_array_sort(g_array_set_size(ranks, kept), by_heat);
+    return ranks;
+}
+
 GArray *rank_lines(const struct profile *profile)
 {
     GArray *const ranks = g_array_new(false, false, sizeof(struct rank));
@@ -72,15 +88,56 @@ GArray *rank_lines(const struct profile *profile)
             g_array_append_vals(ranks, &(struct rank){.place = *place, .self_ns = self_ns[i]}, 1);
     }
 
-    g_array_sort(ranks, by_place);
-    struct rank *const all = (struct rank *)ranks->data;
-    guint kept = 0;
-    for (guint i = 0; i < ranks->len; i++) {
-        if (kept && by_place(&all[kept - 1], &all[i]) == 0)
-            all[kept - 1].self_ns += all[i].self_ns;
-        else
-            all[kept++] = all[i];
+    return add_up(ranks);
+}
+
+static bool same_place(const struct site *a, const struct site *b)
+{
+    return a->places->function == b->places->function && a->places->line == b->places->line;
+}
+
+GArray *rank_labels(const struct profile *profile)
+{
+    GArray *const ranks = g_array_new(false, false, sizeof(struct rank));
+    g_autofree uint64_t *totals = g_new0(uint64_t, profile->paths->len);
+    for (guint i = profile->paths->len - 1; i > 0; i--) {
+        const struct path *const path = profile->paths->pdata[i];
+        totals[path->caller->index] += totals[i] += path_self_ns(path);
+        if (!path->site->is_label || !totals[i])
+            continue;
+        const struct path *above = path->caller;
+        while (above->caller && !same_place(above->site, path->site))
+            above = above->caller;
+        if (!above->caller)
+            g_array_append_vals(ranks, &(struct rank){.place = *path->site->places, .total_ns = totals[i]}, 1);
     }
-    g_array_sort(g_array_set_size(ranks, kept), by_heat);
-    return ranks;
+    return add_up(ranks);
+}
+
+static gint by_time(gconstpointer left, gconstpointer right)
+{
+    const struct category *const a = left;
+    const struct category *const b = right;
+    return a->ns != b->ns ? COMPARE(b->ns, a->ns) : g_strcmp0(a->name, b->name);
+}
+
+GArray *rank_categories(const struct profile *profile, uint64_t state_ns[STATE_COUNT])
+{
+    GArray *const categories = g_array_new(false, false, sizeof(struct category));
+    g_autoptr(GHashTable) places = g_hash_table_new(NULL, NULL); /* in that array, plus 1 */
+    for (guint i = 0; i < profile->paths->len; i++) {
+        const struct path *const path = profile->paths->pdata[i];
+        for (const struct tally *tally = path->tallies; tally; tally = tally->next) {
+            const char *const name = tally->tags.category;
+            guint place = GPOINTER_TO_UINT(g_hash_table_lookup(places, name));
+            if (!place) {
+                place = g_array_append_vals(categories, &(struct category){name, 0}, 1)->len;
+                g_hash_table_insert(places, (gpointer)name, GUINT_TO_POINTER(place));
+            }
+            g_array_index(categories, struct category, place - 1).ns += tally->ns;
+            state_ns[tally->tags.state] += tally->ns;
+        }
+    }
+    g_array_sort(categories, by_time);
+    return categories;
 }

@@ -8,8 +8,8 @@
 
 #include "symbols/program.h"
 
-/* pc, lr and the frames, a marker after each, and one at each end. */
-#define STACK_MAX (2 * (TKP_FORMAT_MAX_DEPTH + 2) + 3)
+/* pc, lr and the frames, a marker after each, and one at each end. A label may split a frame. */
+#define STACK_MAX (2 * (TKP_FORMAT_MAX_DEPTH + 2) + 3 + 2 * TKP_FORMAT_MAX_LABELS)
 
 struct stack {
     bool broken;         /* it holds an (unknown) */
@@ -17,6 +17,7 @@ struct stack {
     bool truncated;
     unsigned depth;
     const struct site *sites[STACK_MAX]; /* innermost first */
+    uint8_t levels[STACK_MAX]; /* how many of the sample's frames lie outside each */
 };
 
 void repair(struct program *program, const struct sample *sample, struct stack *stack);

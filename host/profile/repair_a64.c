@@ -5,7 +5,7 @@
 static struct frame_rule leaf_rule(const struct site *site, unsigned gap)
 {
     struct frame_rule rule = site->rule;
-    if (rule.record_gap < 0 || rule.record_gap >= (int)TKP_GAP_FAR)
+    if (gap == GAP_UNKNOWN || rule.record_gap < 0 || rule.record_gap >= (int)TKP_GAP_FAR)
         return rule;
     if ((unsigned)rule.record_gap == gap)
         rule.fp = FP_OWN;

@@ -107,6 +107,7 @@ static void drop_doubtful(struct stack *stack, unsigned first)
         sure--;
     memmove(&stack->sites[first], &stack->sites[sure],
             (stack->depth - sure) * sizeof *stack->sites);
+    memmove(&stack->levels[first], &stack->levels[sure], stack->depth - sure);
     stack->depth -= sure - first;
 }
 

@@ -28,6 +28,7 @@ static inline void push(struct repairer *repairer, const struct site *site)
         if (below && below->places[0].function == unknown)
             return;
     }
+    stack->levels[stack->depth] = (uint8_t)repairer->frames_left;
     stack->sites[stack->depth++] = site;
 }
 

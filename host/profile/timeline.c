@@ -1,6 +1,7 @@
 #include "timeline.h"
 
 #include "selection.h"
+#include "sequence.h"
 
 /* Of what came before the capture began, so much is drawn. It could be hours. */
 #define MISSED_DRAWN_NS 1000000000U
@@ -17,6 +18,8 @@ struct lane {
     struct row *row; /* NULL until it is described */
     uint32_t interval_ns;
     struct totals seen;
+    uint64_t counts[TKP_COUNT_KINDS];
+    uint64_t damage_seen;      /* timeline.damage at its last event */
     uint64_t described_at;     /* seen.sampled at the last description */
     uint64_t dropped_until_ns; /* a gap that is not drawn yet, since a sample may cut it short */
 };
@@ -25,7 +28,12 @@ struct timeline {
     struct profile *profile;
     struct health *health;
     const struct listener *listener;
-    uint64_t origin_ns;                       /* of the first sample, plus 1 */
+    struct sequence *sequence;
+    GHashTable *tasks;     /* tracks of this run, by their names' addresses and serials */
+    GHashTable *namesakes; /* how many of those have each text */
+    uint64_t damage;       /* how often packets were missing, in this run */
+    uint64_t damage_at_event;
+    uint64_t sample_start_ns, sample_end_ns;  /* of the last that was judged */
     GHashTable *rows_by_id;                   /* of this run */
     struct lane lanes[TKP_FORMAT_MAX_TRACKS]; /* likewise */
     bool in_run, finished;
@@ -41,36 +49,47 @@ struct timeline *timeline_new(struct profile *profile, const struct listener *li
     timeline->health = &profile->health;
     timeline->listener = listener;
     timeline->rows_by_id = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    timeline->sequence = sequence_new(profile, listener);
+    timeline->tasks = g_hash_table_new(NULL, NULL);
+    timeline->namesakes = g_hash_table_new(NULL, NULL);
     return timeline;
 }
 
 void timeline_free(struct timeline *timeline)
 {
     g_hash_table_unref(timeline->rows_by_id);
+    g_hash_table_unref(timeline->tasks);
+    g_hash_table_unref(timeline->namesakes);
+    sequence_free(timeline->sequence);
     g_free(timeline);
 }
 
-static bool selects(struct timeline *timeline, const struct tags *tags, uint64_t start_ns,
-                    uint64_t end_ns)
+/* The time as it is shown. */
+static uint64_t place(struct timeline *timeline, uint64_t ns)
 {
-    if (!timeline->placed && start_ns < timeline->end_ns)
-        timeline->shift_ns = timeline->end_ns - start_ns;
+    if (!timeline->placed && ns < timeline->end_ns)
+        timeline->shift_ns = timeline->end_ns - ns;
     timeline->placed = true;
-    timeline->end_ns = MAX(timeline->end_ns, end_ns + timeline->shift_ns);
-    if (!timeline->origin_ns)
-        timeline->origin_ns = start_ns + 1;
-    const int64_t time = (int64_t)(start_ns + timeline->shift_ns + 1 - timeline->origin_ns);
-    return selection_takes_tags(tags, true) && selection_takes_time(time, time);
+    timeline->end_ns = MAX(timeline->end_ns, ns + timeline->shift_ns);
+    return ns + timeline->shift_ns;
 }
 
-static void draw(struct timeline *timeline, struct lane *lane, struct stretch stretch)
+/* A stretch is in a range of time if it starts there. */
+static bool selects(struct timeline *timeline, struct lane *lane, const struct tags *tags,
+                    uint64_t start_ns, uint64_t end_ns)
 {
-    stretch.start_ns = MAX(stretch.start_ns, lane->row->drawn_until_ns);
-    stretch.end_ns = lane->row->drawn_until_ns = MAX(stretch.end_ns, stretch.start_ns);
+    const uint64_t shown_ns = place(timeline, start_ns);
+    place(timeline, end_ns);
+    lane->row->drawn_until_ns = MAX(lane->row->drawn_until_ns, end_ns);
+    return sequence_selects_time(timeline->sequence, shown_ns, shown_ns) &&
+           selection_takes_tags(tags, true);
+}
+
+static void draw(struct timeline *timeline, struct stretch stretch)
+{
     stretch.start_ns += timeline->shift_ns;
     stretch.end_ns += timeline->shift_ns;
-    if (timeline->listener)
-        timeline->listener->stretch(&stretch, timeline->listener->user);
+    sequence_add_stretch(timeline->sequence, &stretch);
 }
 
 static void draw_gap(struct timeline *timeline, struct lane *lane, uint64_t start_ns,
@@ -79,11 +98,10 @@ static void draw_gap(struct timeline *timeline, struct lane *lane, uint64_t star
     struct profile *const profile = timeline->profile;
     const struct tags tags = {lane->row->track, lane->row->core, STATE_TASK, NULL};
     start_ns = MAX(start_ns, lane->row->drawn_until_ns);
-    if (selects(timeline, &tags, start_ns, end_ns))
-        draw(timeline, lane,
-             (struct stretch){
-                 tags, start_ns, end_ns,
-                 profile_path(profile, profile->root, program_marker(profile->program, marker))});
+    if (selects(timeline, lane, &tags, start_ns, end_ns))
+        draw(timeline, (struct stretch){tags, start_ns, end_ns,
+                                        profile_path(profile, profile->root,
+                                                     program_marker(profile->program, marker))});
 }
 
 static void draw_dropped(struct timeline *timeline, struct lane *lane, uint64_t latest_ns)
@@ -102,7 +120,13 @@ void timeline_end_run(struct timeline *timeline)
         if (timeline->lanes[i].row)
             draw_dropped(timeline, &timeline->lanes[i], UINT64_MAX);
     memset(timeline->lanes, 0, sizeof timeline->lanes);
+    if (timeline->damage != timeline->damage_at_event)
+        sequence_add_gap(timeline->sequence, timeline->end_ns);
+    sequence_end_run(timeline->sequence);
     g_hash_table_remove_all(timeline->rows_by_id);
+    g_hash_table_remove_all(timeline->tasks);
+    g_hash_table_remove_all(timeline->namesakes);
+    timeline->damage = timeline->damage_at_event = 0;
     timeline->health->unfinished_runs += !timeline->finished;
     timeline->in_run = false;
     timeline->placed = false;
@@ -181,34 +205,72 @@ static void reconcile(struct timeline *timeline, const struct record *record)
     lane->interval_ns = at->interval_ns;
 }
 
-const struct track *timeline_track(struct timeline *timeline, const struct record *record)
+static const struct track *find_task(struct timeline *timeline, const struct name *task,
+                                     const char *text)
 {
-    return timeline->lanes[record->position->track].row->track;
+    const gpointer key = GSIZE_TO_POINTER((uint64_t)task->serial << 32 | task->address);
+    struct track *track = g_hash_table_lookup(timeline->tasks, key);
+    if (track)
+        return track;
+    const unsigned nth = GPOINTER_TO_UINT(g_hash_table_lookup(timeline->namesakes, text)) + 1;
+    g_hash_table_insert(timeline->namesakes, (gpointer)text, GUINT_TO_POINTER(nth));
+    g_autoptr(GString) name = g_string_new(text);
+    if (nth > 1)
+        g_string_append_printf(name, " #%u", nth);
+    if (timeline->health->runs > 1)
+        g_string_append_printf(name, ", run %u", timeline->health->runs);
+    g_hash_table_insert(timeline->tasks, key,
+                        track = profile_track(timeline->profile, name->str, text));
+    sequence_expect_disorder(timeline->sequence);
+    return track;
 }
 
-bool timeline_selects(struct timeline *timeline, const struct record *record,
-                      const struct tags *tags)
+struct tags timeline_tags(struct timeline *timeline, const struct record *record,
+                          const struct name *task, const char *text)
 {
-    return (!timeline->listener && !selection_text()) ||
-           selects(timeline, tags, record_time_ns(record, 0),
-                   record_time_ns(record, record->sample.weight));
+    const struct row *const row = timeline->lanes[record->position->track].row;
+    return (struct tags){task ? find_task(timeline, task, text) : row->track, row->core, STATE_TASK,
+                         NULL};
 }
 
 /* A sample lasts from the first deadline that it stands for to the first that it does not. */
-void timeline_draw(struct timeline *timeline, const struct record *record, const struct tags *tags,
-                   const struct path *stack)
+bool timeline_selects(struct timeline *timeline, const struct record *record,
+                      const struct tags *tags)
 {
-    if (!timeline->listener)
-        return;
+    if (!timeline->listener && !selection_text())
+        return true;
     struct lane *const lane = &timeline->lanes[record->position->track];
-    const uint64_t start_ns = record_time_ns(record, 0);
-    draw_dropped(timeline, lane, start_ns);
-    draw(timeline, lane,
-         (struct stretch){*tags, start_ns, record_time_ns(record, record->sample.weight), stack});
+    timeline->sample_start_ns = record_time_ns(record, 0);
+    timeline->sample_end_ns = record_time_ns(record, record->sample.weight);
+    draw_dropped(timeline, lane, timeline->sample_start_ns);
+    return selects(timeline, lane, tags, timeline->sample_start_ns, timeline->sample_end_ns);
+}
+
+void timeline_draw(struct timeline *timeline, const struct tags *tags, const struct path *stack)
+{
+    draw(timeline,
+         (struct stretch){*tags, timeline->sample_start_ns, timeline->sample_end_ns, stack});
+}
+
+void timeline_add_event(struct timeline *timeline, const struct record *record, struct event event)
+{
+    struct lane *const lane = &timeline->lanes[record->position->track];
+    event.start_ns = event.end_ns = place(timeline, ticks_to_ns(record->header, record->time));
+    sequence_selects_time(timeline->sequence, event.start_ns, event.end_ns);
+    sequence_expect_disorder(timeline->sequence);
+    if (lane->damage_seen != timeline->damage ||
+        (record->kind == RECORD_EVENT && record->mark.follows_gap))
+        sequence_add_gap(timeline->sequence, event.start_ns);
+    lane->damage_seen = timeline->damage_at_event = timeline->damage;
+    sequence_add_event(timeline->sequence, &event);
 }
 
 void timeline_add(struct timeline *timeline, const struct record *record)
 {
+    if (record->kind == RECORD_DAMAGE) {
+        timeline->damage++;
+        return;
+    }
     timeline->health->runs += !timeline->in_run;
     timeline->in_run = true;
     timeline->finished = record->kind == RECORD_END;
@@ -217,6 +279,10 @@ void timeline_add(struct timeline *timeline, const struct record *record)
         reconcile(timeline, record);
     } else if (record->kind == RECORD_SAMPLE) {
         timeline->lanes[record->position->track].seen.sampled += record->sample.weight;
+    } else if (record->kind == RECORD_COUNT) {
+        uint64_t *const seen = &timeline->lanes[record->position->track].counts[record->counted];
+        timeline->health->counts[record->counted] += excess(record->count, *seen);
+        *seen = MAX(*seen, record->count);
     } else if (record->kind == RECORD_DROPPED) {
         struct lane *const lane = &timeline->lanes[record->position->track];
         count_dropped(timeline, lane, record->count);

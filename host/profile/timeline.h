@@ -15,10 +15,18 @@ void timeline_end_run(struct timeline *timeline);
 /* Takes each record of a run, before any of the functions below. */
 void timeline_add(struct timeline *timeline, const struct record *record);
 
-const struct track *timeline_track(struct timeline *timeline, const struct record *record);
-bool timeline_selects(struct timeline *timeline, const struct record *record,
-                      const struct tags *tags);
-void timeline_draw(struct timeline *timeline, const struct record *record, const struct tags *tags,
+/* The track and the core of a record. `task` may be NULL; else `text` is its name. */
+struct tags timeline_tags(struct timeline *timeline, const struct record *record,
+                          const struct name *task, const char *text);
+
+/* Whether the options of selection.h take this sample. */
+bool timeline_selects(struct timeline *timeline, const struct record *record, const struct tags *tags);
+
+/* Draws the sample that was last asked about. */
+void timeline_draw(struct timeline *timeline, const struct tags *tags,
                    const struct path *stack);
+
+/* Gives the event the record's time. */
+void timeline_add_event(struct timeline *timeline, const struct record *record, struct event event);
 
 #endif

@@ -12,6 +12,9 @@ struct track_state {
     unsigned length;
     uint32_t offsets[CHAIN_MAX];
     uint64_t addresses[CHAIN_MAX];
+    uint64_t event_time;
+    unsigned label_count;
+    uint32_t label_words[TKP_FORMAT_MAX_LABELS * TKP_LABEL_WORDS];
 };
 
 struct decoder {
@@ -20,7 +23,10 @@ struct decoder {
     uint64_t segments;
     struct cursor cursor;
     struct header header;
-    GStringChunk *paths;
+    GStringChunk *texts;
+    GHashTable *names; /* of this segment, by address */
+    uint64_t definitions;
+    struct label labels[TKP_FORMAT_MAX_LABELS];
     uint32_t unknown_offset;
     struct track_state *track;
     struct tkp_model model;
@@ -32,13 +38,15 @@ struct decoder *decoder_new(record_fn *visit, void *user)
     struct decoder *const decoder = g_new0(struct decoder, 1);
     decoder->visit = visit;
     decoder->user = user;
-    decoder->paths = g_string_chunk_new(1024);
+    decoder->texts = g_string_chunk_new(1024);
+    decoder->names = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     return decoder;
 }
 
 void decoder_free(struct decoder *decoder)
 {
-    g_string_chunk_free(decoder->paths);
+    g_string_chunk_free(decoder->texts);
+    g_hash_table_unref(decoder->names);
     g_free(decoder);
 }
 
@@ -69,7 +77,7 @@ static void read_identity(struct cursor *in, struct identity *identity)
 
 static enum tkp_record_kind read_kind(struct cursor *in)
 {
-    return cursor_golomb(in, TKP_ORDER_KIND, TKP_RECORD_THREAD);
+    return cursor_golomb(in, TKP_ORDER_KIND, TKP_RECORD_KINDS - 1);
 }
 
 static void read_process(struct decoder *decoder)
@@ -79,7 +87,6 @@ static void read_process(struct decoder *decoder)
     header->is_linux = true;
     header->marks = (uint32_t)cursor_number(in, TKP_MARK_COUNT);
     cursor_require(in, header->range_count > (header->marks != 0));
-    g_string_chunk_clear(decoder->paths);
     char path[TKP_FORMAT_MAX_PATH];
     size_t length = 0;
     for (unsigned i = header->marks != 0; i < header->range_count; i++) {
@@ -88,7 +95,7 @@ static void read_process(struct decoder *decoder)
         read_identity(in, &range->identity);
         length = cursor_number(in, length); /* that it shares with the one before */
         length += read_bytes(in, path + length, sizeof path - length);
-        range->path = g_string_chunk_insert_len(decoder->paths, path, (gssize)length);
+        range->path = g_string_chunk_insert_len(decoder->texts, path, (gssize)length);
     }
     for (uint64_t i = 0, count = cursor_number(in, TKP_NOTE_COUNT); i < count; i++)
         header->notes[i] = cursor_number(in, UINT64_MAX);
@@ -170,8 +177,15 @@ static uint32_t read_whole(struct decoder *decoder)
     return (uint32_t)cursor_fixed(in, tkp_bit_length(decoder->unknown_offset));
 }
 
-static uint32_t read_offset(struct decoder *decoder, uint32_t parent, bool is_pc)
+enum item {
+    FRAME,
+    PC,
+    WORD,
+};
+
+static inline uint32_t read_item(struct decoder *decoder, uint32_t parent, enum item item)
 {
+    const bool is_pc = item == PC;
     struct cursor *const in = &decoder->cursor;
     struct tkp_model *const model = &decoder->model;
     const uint32_t front = tkp_model_front(parent);
@@ -190,12 +204,54 @@ static uint32_t read_offset(struct decoder *decoder, uint32_t parent, bool is_pc
         offset = model->offset[model->links[place]];
     }
     if (match == TKP_MATCH_NONE)
-        offset = read_whole(decoder);
+        offset = item == WORD ? (uint32_t)cursor_fixed(in, 32) : read_whole(decoder);
     else if (match != TKP_MATCH_EXACT)
         offset += read_distance(in, TKP_ORDER_DISTANCE(is_pc, decoder->header.code_shift));
-    cursor_require(in, offset <= decoder->unknown_offset);
+    cursor_require(in, item == WORD || offset <= decoder->unknown_offset);
     tkp_model_update(model, front, place, match, offset, is_pc);
     return offset;
+}
+
+static struct name name_at(const struct decoder *decoder, uint32_t address)
+{
+    const struct name *const given = g_hash_table_lookup(decoder->names, GUINT_TO_POINTER(address));
+    return given ? *given : (struct name){.address = address};
+}
+
+static void read_name(struct decoder *decoder)
+{
+    struct cursor *const in = &decoder->cursor;
+    struct name *const name = g_new(struct name, 1);
+    char text[TKP_FORMAT_MAX_NAME];
+    name->address = (uint32_t)cursor_number(in, UINT32_MAX);
+    name->serial = (uint32_t)cursor_number(in, UINT32_MAX);
+    name->definition = ++decoder->definitions;
+    name->text = g_string_chunk_insert_len(decoder->texts, text, (gssize)read_bytes(in, text, sizeof text));
+    g_hash_table_insert(decoder->names, GUINT_TO_POINTER(name->address), name);
+}
+
+static void read_labels(struct decoder *decoder)
+{
+    struct cursor *const in = &decoder->cursor;
+    struct track_state *const track = decoder->track;
+    const unsigned before = track->label_count * TKP_LABEL_WORDS;
+    track->label_count = cursor_golomb(in, TKP_ORDER_WORDS, TKP_FORMAT_MAX_LABELS);
+    const unsigned count = track->label_count * TKP_LABEL_WORDS;
+    const unsigned kept = count - cursor_golomb(in, TKP_ORDER_WORDS, count);
+    cursor_require(in, kept <= before);
+    for (unsigned i = kept; i < count; i++)
+        track->label_words[i] = read_item(decoder, tkp_label_parent(track->label_words, i), WORD);
+}
+
+/* A name's slot may have a new text while the words stay the same. */
+static void give_labels(struct decoder *decoder, struct sample *sample)
+{
+    const uint32_t *words = decoder->track->label_words;
+    sample->labels = decoder->labels;
+    sample->label_count = decoder->track->label_count;
+    for (unsigned i = 0; i < sample->label_count; i++, words += TKP_LABEL_WORDS)
+        decoder->labels[i] = (struct label){name_at(decoder, words[TKP_LABEL_NAME]), name_at(decoder, words[TKP_LABEL_CATEGORY]),
+            address_of(&decoder->header, words[TKP_LABEL_SITE]), words[TKP_LABEL_LEVEL], words[TKP_LABEL_NUMBER]};
 }
 
 /* Returns pc's offset. */
@@ -216,15 +272,16 @@ static uint32_t read_stack(struct decoder *decoder, struct sample *sample)
         above--;
     uint32_t parent = above ? track->offsets[above - 1] : 0;
     for (unsigned i = kept; i < track->length; i++) {
-        const uint32_t offset = track->offsets[i] = read_offset(decoder, parent, false);
+        const uint32_t offset = track->offsets[i] = read_item(decoder, parent, FRAME);
         track->addresses[i] = address_of(&decoder->header, offset);
         parent = offset < marks ? parent : offset;
     }
-    const uint32_t pc = read_offset(decoder, parent, true);
+    const uint32_t pc = read_item(decoder, parent, PC);
     sample->pc = address_of(&decoder->header, pc);
     sample->lr = track->addresses[track->length - 1];
     sample->depth = track->length - with_lr;
     sample->frames = track->addresses;
+    give_labels(decoder, sample);
     return pc;
 }
 
@@ -242,8 +299,7 @@ static void read_sample(struct decoder *decoder, enum tkp_record_kind kind)
     sample_set_flags(sample, track->flags);
     if (kind != TKP_RECORD_SAMPLE_FULL)
         sample->weight = 1U << sample->back_off;
-    cursor_require(in, sample->weight && track->position.schedule.period &&
-                           sample->end <= TKP_WALK_BROKEN && sample->context <= TKP_CONTEXT_FAULT);
+    cursor_require(in, sample->weight && track->position.schedule.period && sample_is_sound(sample));
 
     const unsigned gap =
         kind == TKP_RECORD_SAMPLE ? 0 : cursor_golomb(in, TKP_ORDER_GAP, TKP_GAP_FAR);
@@ -253,6 +309,40 @@ static void read_sample(struct decoder *decoder, enum tkp_record_kind kind)
     sample->gap = *last_gap;
     emit(decoder, &record);
     track->position.slot += sample->weight;
+}
+
+static uint64_t read_time(struct decoder *decoder)
+{
+    return decoder->track->event_time += cursor_number(&decoder->cursor, UINT64_MAX);
+}
+
+static void read_call(struct decoder *decoder)
+{
+    struct record record = {.kind = RECORD_CALL, .time = read_time(decoder), .sample.gap = GAP_UNKNOWN};
+    sample_set_flags(&record.sample, (unsigned)cursor_fixed(&decoder->cursor, TKP_BACK_OFF_SHIFT));
+    cursor_require(&decoder->cursor, sample_is_sound(&record.sample));
+    read_stack(decoder, &record.sample);
+    emit(decoder, &record);
+}
+
+static void read_event(struct decoder *decoder)
+{
+    struct record record = {.kind = RECORD_EVENT, .time = read_time(decoder)};
+    struct mark *const mark = &record.mark;
+    mark_set_flags(mark, (unsigned)cursor_fixed(&decoder->cursor, TKP_EVENT_BITS));
+    mark->name = name_at(decoder, read_item(decoder, TKP_PARENT_OF_EVENTS + mark->kind, WORD));
+    mark->task = name_at(decoder, read_item(decoder, mark->name.address, WORD));
+    const uint64_t folded = mark->kind == TKP_EVENT_COUNTER ? cursor_number(&decoder->cursor, UINT64_MAX) : 0;
+    mark->value = (int64_t)(folded >> 1 ^ -(folded & 1));
+    emit(decoder, &record);
+}
+
+static void read_count(struct decoder *decoder)
+{
+    struct record record = {.kind = RECORD_COUNT};
+    record.counted = (enum tkp_count)cursor_number(&decoder->cursor, TKP_COUNT_KINDS - 1);
+    record.count = cursor_number(&decoder->cursor, UINT32_MAX);
+    emit(decoder, &record);
 }
 
 static void read_track_number(struct decoder *decoder)
@@ -268,6 +358,8 @@ static void read_track(struct decoder *decoder)
     track->described_in = decoder->segments;
     track->flags = 0;
     track->length = 0;
+    track->label_count = 0;
+    track->event_time = 0;
 
     struct position *const at = &track->position;
     at->track = (unsigned)(track - decoder->tracks);
@@ -329,6 +421,22 @@ static void read_record(struct decoder *decoder)
     case TKP_RECORD_END:
         emit(decoder, &(struct record){.kind = RECORD_END});
         break;
+    case TKP_RECORD_LABELS:
+        read_labels(decoder);
+        break;
+    case TKP_RECORD_NAME:
+        read_name(decoder);
+        break;
+    case TKP_RECORD_EVENT:
+        read_event(decoder);
+        break;
+    case TKP_RECORD_CALL:
+        read_call(decoder);
+        break;
+    case TKP_RECORD_COUNT:
+        read_count(decoder);
+        break;
+    case TKP_RECORD_KINDS:
     case TKP_RECORD_PROCESS:
     case TKP_RECORD_THREAD:
         cursor_require(in, false); /* each belongs to the record before it */
@@ -341,6 +449,8 @@ bool decode_segment(struct decoder *decoder, unsigned version, const uint8_t *by
     decoder->segments++;
     decoder->cursor = (struct cursor){.bytes = bytes, .size = size};
     decoder->track = NULL;
+    g_string_chunk_clear(decoder->texts);
+    g_hash_table_remove_all(decoder->names);
     tkp_model_reset(&decoder->model);
 
     read_header(decoder, version);

@@ -10,6 +10,8 @@ struct dump {
     const uint8_t *bytes;
     struct tkp_arena_head head;
     struct header header;
+    uint32_t names_at, name_count;
+    uint32_t names_address;
 };
 
 static bool is_sound(const struct tkp_arena_head *head)
@@ -21,6 +23,23 @@ static bool is_sound(const struct tkp_arena_head *head)
            head->core_count - 1 < TKP_FORMAT_MAX_TRACKS &&
            head->core_size >= sizeof(struct tkp_ring) && code_end <= head->cores_at &&
            head->cores_at + (uint64_t)head->core_count * head->core_size <= head->size;
+}
+
+static const uint8_t *core_at(const struct dump *dump, unsigned number)
+{
+    return dump->bytes + dump->head.cores_at + (size_t)number * dump->head.core_size;
+}
+
+/* Version 1 has no table of names. */
+static void find_names(struct dump *dump)
+{
+    struct tkp_names_head names;
+    if (dump->head.version < 2)
+        return;
+    memcpy(&names, core_at(dump, 0) - sizeof names, sizeof names);
+    dump->names_at = (uint32_t)(core_at(dump, dump->head.core_count) - dump->bytes);
+    dump->names_address = names.address;
+    dump->name_count = dump->names_at % 8 ? 0 : MIN(names.count, (dump->head.size - dump->names_at) / TKP_NAME_SIZE);
 }
 
 static void read_header(struct dump *dump)
@@ -62,58 +81,114 @@ static void emit(const struct dump *dump, const struct position *at, struct reco
     dump->visit(&record, dump->user);
 }
 
-static void emit_sample(const struct dump *dump, const struct position *at,
-                        const struct tkp_record *record)
+static struct name name_at(const struct dump *dump, tkp_address address)
 {
-    uint64_t frames[TKP_FORMAT_MAX_DEPTH];
-    for (unsigned i = 0; i < record->depth; i++)
-        frames[record->depth - 1 - i] = widen(&dump->header, record->frames[i]);
-    const bool on_time = tkp_is_on_time(record->late, at->schedule.period, dump->head.traits);
-    struct sample sample = {.weight = record->weight,
-                            .late = on_time ? 0 : record->late,
-                            .gap = record->gap,
-                            .pc = widen(&dump->header, record->pc),
-                            .lr = widen(&dump->header, record->lr),
-                            .depth = record->depth,
-                            .frames = frames};
-    sample_set_flags(&sample, record->flags);
-    emit(dump, at, (struct record){.kind = RECORD_SAMPLE, .sample = sample});
+    const uint32_t offset = address - dump->names_address;
+    if (offset % TKP_NAME_SIZE || offset / TKP_NAME_SIZE >= dump->name_count)
+        return (struct name){.address = address};
+    const struct tkp_name *const slot = (const void *)(dump->bytes + dump->names_at + offset);
+    return (struct name){address, slot->serial, 1, memchr(slot->text, 0, sizeof slot->text) ? slot->text : NULL};
 }
 
-/* As the encoder would: the track is described at the start, at a change of rate, and at the end.
- */
+/* A sample or a call. */
+static void emit_stack(const struct dump *dump, const struct position *at, const struct tkp_record *held)
+{
+    uint64_t frames[TKP_FORMAT_MAX_DEPTH];
+    for (unsigned i = 0; i < held->depth; i++)
+        frames[held->depth - 1 - i] = widen(&dump->header, tkp_record_frames(held)[i]);
+    struct label labels[TKP_FORMAT_MAX_LABELS];
+    for (unsigned i = 0; i < tkp_record_label_count(held); i++) {
+        const struct tkp_label *const label = &tkp_record_labels(held)[i];
+        labels[i] = (struct label){name_at(dump, label->name), name_at(dump, label->category), widen(&dump->header, label->site), tkp_label_level(held, label->place), label->number};
+    }
+
+    struct record record = {.kind = RECORD_CALL, .time = tkp_record_when(held),
+                            .sample = {.gap = GAP_UNKNOWN, .pc = widen(&dump->header, held->pc), .lr = widen(&dump->header, held->lr),
+                                       .depth = held->depth, .frames = frames, .label_count = tkp_record_label_count(held), .labels = labels}};
+    sample_set_flags(&record.sample, held->flags);
+    if (tkp_record_held(held) == TKP_HELD_SAMPLE) {
+        record.kind = RECORD_SAMPLE;
+        record.sample.weight = held->weight;
+        record.sample.late = tkp_is_on_time(held->late, at->schedule.period, dump->head.traits) ? 0 : held->late;
+        record.sample.gap = held->gap;
+    }
+    emit(dump, at, record);
+}
+
+static void emit_event(const struct dump *dump, const struct position *at, const struct tkp_record *held)
+{
+    struct record record = {.kind = RECORD_EVENT, .time = tkp_record_when(held),
+                            .mark = {.name = name_at(dump, held->name), .task = name_at(dump, held->task), .value = (int64_t)tkp_record_value(held)}};
+    mark_set_flags(&record.mark, held->flags);
+    emit(dump, at, record);
+}
+
+/* What the encoder would have said of a track so far. */
+struct progress {
+    struct position at;
+    struct totals totals;
+    uint32_t dropped;
+    bool is_described;
+};
+
+static void describe(const struct dump *dump, struct progress *track)
+{
+    emit(dump, &track->at, (struct record){.kind = RECORD_TRACK, .totals = track->totals});
+    track->is_described = true;
+}
+
+static void emit_sample(const struct dump *dump, struct progress *track, const struct tkp_record *held)
+{
+    struct position *const at = &track->at;
+    const uint32_t dropped = held->dropped - track->dropped;
+    if (at->interval_ns && dropped) {
+        track->totals.dropped += dropped;
+        emit(dump, at, (struct record){.kind = RECORD_DROPPED, .count = dropped});
+    }
+    track->dropped = held->dropped;
+    at->slot = tkp_record_when(held);
+    if (held->interval_ns != at->interval_ns) {
+        at->interval_ns = held->interval_ns;
+        at->schedule = tkp_schedule_for(at->interval_ns, dump->head.clock_hz, dump->head.traits, dump->head.recording, at->track);
+        describe(dump, track);
+    }
+    emit_stack(dump, at, held);
+    at->slot += held->weight;
+    track->totals.sampled += held->weight;
+    track->totals.cost += held->cost;
+}
+
+static void emit_counts(const struct dump *dump, const struct position *at)
+{
+    uint32_t counts[TKP_COUNT_KINDS];
+    if (dump->head.version < 2 || dump->head.core_size < sizeof(struct tkp_ring) + sizeof counts)
+        return;
+    memcpy(counts, core_at(dump, at->track) + sizeof(struct tkp_ring), sizeof counts);
+    for (unsigned kind = 0; kind < TKP_COUNT_KINDS; kind++)
+        if (counts[kind])
+            emit(dump, at, (struct record){.kind = RECORD_COUNT, .counted = kind, .count = counts[kind]});
+}
+
+/* As the encoder would: the track is described at the start, at a change of rate, and at the end. */
 static bool read_ring(const struct dump *dump, unsigned core, const struct tkp_ring *ring)
 {
-    struct position at = {.track = core};
-    struct totals totals = {0};
-    uint32_t dropped = 0;
+    struct progress track = {.at.track = core};
     uint32_t place = ring->tail;
-    for (uint32_t left = ring->size / sizeof(struct tkp_record) + 1; left && place != ring->head;
-         left--) {
-        const struct tkp_record *const record =
-            (const struct tkp_record *)(dump->bytes + ring->start + place);
-        if (!tkp_record_is_sound(record, place, dump->head.size - ring->start))
+    for (uint32_t left = ring->size / sizeof(struct tkp_record) + 1; left && place != ring->head; left--) {
+        const struct tkp_record *const held = (const void *)(dump->bytes + ring->start + place);
+        if (!tkp_record_is_sound(held) || tkp_record_size(held) > dump->head.size - ring->start - place)
             break;
-        if (at.interval_ns && record->dropped != dropped) {
-            totals.dropped += record->dropped - dropped;
-            emit(dump, &at,
-                 (struct record){.kind = RECORD_DROPPED, .count = record->dropped - dropped});
+        if (tkp_record_held(held) == TKP_HELD_SAMPLE) {
+            emit_sample(dump, &track, held);
+        } else {
+            if (!track.is_described)
+                describe(dump, &track);
+            (tkp_record_held(held) == TKP_HELD_CALL ? emit_stack : emit_event)(dump, &track.at, held);
         }
-        dropped = record->dropped;
-        at.slot = tkp_record_slot(record);
-        if (record->interval_ns != at.interval_ns) {
-            at.interval_ns = record->interval_ns;
-            at.schedule = tkp_schedule_for(at.interval_ns, dump->head.clock_hz, dump->head.traits,
-                                           dump->head.recording, core);
-            emit(dump, &at, (struct record){.kind = RECORD_TRACK, .totals = totals});
-        }
-        emit_sample(dump, &at, record);
-        at.slot += record->weight;
-        totals.sampled += record->weight;
-        totals.cost += record->cost;
-        place = tkp_ring_next(ring, place, record->depth);
+        place = tkp_ring_next(ring, place, tkp_record_size(held));
     }
-    emit(dump, &at, (struct record){.kind = RECORD_TRACK, .totals = totals});
+    describe(dump, &track);
+    emit_counts(dump, &track.at);
     return place == ring->head;
 }
 
@@ -123,8 +198,7 @@ static uint64_t read_rings(const struct dump *dump)
     emit(dump, NULL, (struct record){.kind = RECORD_HEADER});
     for (unsigned core = 0; core < dump->head.core_count; core++) {
         struct tkp_ring ring;
-        memcpy(&ring, dump->bytes + dump->head.cores_at + (size_t)core * dump->head.core_size,
-               sizeof ring);
+        memcpy(&ring, core_at(dump, core), sizeof ring);
         damaged += (ring.start | ring.tail) % 4 || ring.tail >= ring.size ||
                    (uint64_t)ring.start + ring.size + sizeof(struct tkp_record) > dump->head.size ||
                    !read_ring(dump, core, &ring);
@@ -162,9 +236,9 @@ enum arena_result arena_read(struct framer *framer, record_fn *visit, void *user
     }
 
     g_autoptr(GByteArray) bytes = g_byte_array_new();
-    if (dump->head.version != TKP_FORMAT_VERSION) {
+    if (dump->head.version == 0 || dump->head.version > TKP_FORMAT_VERSION) {
         (void)FAIL(error,
-                   "the arena in %s has format version %u, and this tickprof reads only version "
+                   "the arena in %s has format version %u, and this tickprof reads up to version "
                    "%d. Use a newer one.",
                    name, dump->head.version, TKP_FORMAT_VERSION);
         return ARENA_IS_UNREADABLE;
@@ -178,6 +252,7 @@ enum arena_result arena_read(struct framer *framer, record_fn *visit, void *user
     dump->user = user;
     dump->bytes = bytes->data;
     read_header(dump);
+    find_names(dump);
     *damaged = read_rings(dump);
     return ARENA_WAS_READ;
 }

@@ -12,6 +12,9 @@
 /* Stands for any address outside the target's ranges of code. */
 #define ADDRESS_UNKNOWN UINT64_MAX
 
+/* The frame gap of a call, which needs none. */
+#define GAP_UNKNOWN 256U
+
 /* What tells one build from another. */
 struct identity {
     size_t id_size;
@@ -62,22 +65,49 @@ struct totals {
     uint64_t cost;             /* ticks in tkp_sample() */
 };
 
+struct name {
+    uint32_t address; /* the low half; 0 for no name */
+    uint32_t serial;
+    uint64_t definition; /* differs for each text that the capture gives */
+    const char *text;    /* NULL if it gave none */
+};
+
+struct label {
+    struct name name, category;
+    uint64_t site;
+    uint32_t level; /* an enum tkp_level, or more */
+    uint32_t number;
+};
+
+struct mark {
+    enum tkp_event kind;
+    bool follows_gap;
+    struct name name, task;
+    int64_t value;
+};
+
+/* Also a call, which has no weight. */
 struct sample {
     uint32_t weight;
     unsigned back_off;
     uint64_t late;    /* ticks after its first deadline; 0 if it was on time */
-    unsigned context; /* an enum tkp_context, TKP_CONTEXT_UNSEEN or TKP_CONTEXT_FAULT */
+    unsigned context; /* an enum tkp_context, or a TKP_CONTEXT_ */
     enum tkp_walk_end end;
     unsigned gap;
     uint64_t pc, lr;
     unsigned depth;
     const uint64_t *frames; /* return addresses, root first */
+    unsigned label_count;
+    const struct label *labels; /* outermost first, after any task */
 };
 
 enum record_kind {
     RECORD_HEADER,
     RECORD_TRACK,
     RECORD_SAMPLE,
+    RECORD_CALL,
+    RECORD_EVENT,
+    RECORD_COUNT,
     RECORD_DROPPED,
     RECORD_PAUSED,
     RECORD_END,
@@ -88,10 +118,13 @@ struct record {
     enum record_kind kind;
     const struct header *header;     /* for all but damage */
     const struct position *position; /* where a record of a track begins */
+    uint64_t time; /* of a call or an event, in ticks */
+    enum tkp_count counted;
     union {
+        struct mark mark;
         struct totals totals;
         struct sample sample;
-        uint64_t count; /* of periods, or of damaged packets */
+        uint64_t count; /* of periods, of damaged packets, or of what is `counted` so far */
     };
 };
 
@@ -114,6 +147,17 @@ static inline void sample_set_flags(struct sample *sample, unsigned flags)
     sample->end = flags & TKP_WALK_END_MASK;
     sample->context = flags >> TKP_CONTEXT_SHIFT & TKP_CONTEXT_MASK;
     sample->back_off = flags >> TKP_BACK_OFF_SHIFT;
+}
+
+static inline bool sample_is_sound(const struct sample *sample)
+{
+    return sample->end <= TKP_WALK_BROKEN && sample->context <= TKP_CONTEXT_SUPPRESSED;
+}
+
+static inline void mark_set_flags(struct mark *mark, unsigned flags)
+{
+    mark->kind = flags % TKP_EVENT_AFTER_GAP;
+    mark->follows_gap = flags & TKP_EVENT_AFTER_GAP;
 }
 
 /* When a sample was taken. */

@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "profile/repair.h"
+#include "profile/labels.h"
 #include "profile/runs.h"
 #include "read/capture.h"
 #include "text.h"
@@ -10,6 +10,8 @@
 struct dumper {
     FILE *out;
     struct runs runs;
+    struct health health;
+    struct labels *labels;
     struct stack stack;
 };
 
@@ -74,19 +76,57 @@ static void print_address(FILE *out, const char *before, uint64_t address)
         fprintf(out, "%s0x%" PRIx64, before, address);
 }
 
-static void print_sample(FILE *out, const struct record *record)
+static void print_given_name(struct dumper *dumper, const char *key, const struct name *name)
 {
-    static const char *const contexts[] = {"task", "interrupt", "profiler", "unseen", "fault"};
+    if (dumper->runs.attached && name->address)
+        print_name(dumper->out, key, labels_text(dumper->labels, name));
+    else if (name->text)
+        print_name(dumper->out, key, name->text);
+    else if (name->address)
+        fprintf(dumper->out, " %s=0x%x", key, name->address);
+}
+
+static void print_label(struct dumper *dumper, const struct label *label)
+{
+    print_given_name(dumper, label->level == TKP_LEVEL_TASK ? "task" : "label", &label->name);
+    print_given_name(dumper, "category", &label->category);
+    if (label->number)
+        fprintf(dumper->out, " number=%u", label->number);
+}
+
+static void print_event(struct dumper *dumper, const struct record *record)
+{
+    static const char *const kinds[] = {"marker", "span_begin", "span_end", "counter"};
+    const struct mark *const mark = &record->mark;
+    print_position(dumper->out, kinds[mark->kind], record, ticks_to_ns(record->header, record->time));
+    fputs(mark->follows_gap ? " after_gap" : "", dumper->out);
+    if (mark->kind == TKP_EVENT_COUNTER)
+        fprintf(dumper->out, " value=%" PRId64, mark->value);
+    print_given_name(dumper, "task", &mark->task);
+    print_given_name(dumper, "name", &mark->name);
+}
+
+/* Or a call. */
+static void print_sample(struct dumper *dumper, const struct record *record)
+{
+    FILE *const out = dumper->out;
+    static const char *const contexts[] = {"task", "interrupt", "profiler", "unseen", "fault", "suppressed"};
     static const char *const ends[] = {"complete", "truncated", "broken"};
     const struct sample *const sample = &record->sample;
-    const uint64_t late_ns = ticks_to_ns(record->header, sample->late);
-    print_position(out, "sample", record, ticks_to_ns(record->header, sample_ticks(record)));
-    fprintf(out, " weight=%u late_ns=%" PRIu64 " in=%s walk=%s gap=%u", sample->weight, late_ns,
-            contexts[sample->context], ends[sample->end], sample->gap);
+    const bool is_call = record->kind == RECORD_CALL;
+    print_position(out, is_call ? "call" : "sample", record, ticks_to_ns(record->header, is_call ? record->time : sample_ticks(record)));
+    if (!is_call)
+        fprintf(out, " weight=%u late_ns=%" PRIu64, sample->weight, ticks_to_ns(record->header, sample->late));
+    fprintf(out, " in=%s walk=%s", contexts[sample->context], ends[sample->end]);
+    if (!is_call)
+        fprintf(out, " gap=%u", sample->gap);
     print_address(out, " pc=", sample->pc);
     print_address(out, " lr=", sample->lr);
     for (unsigned i = sample->depth; i-- > 0;)
         print_address(out, i + 1 == sample->depth ? " frames=" : ",", sample->frames[i]);
+    for (unsigned i = 0; i < sample->label_count; i++)
+        if (sample->labels[i].name.address)
+            print_label(dumper, &sample->labels[i]);
 }
 
 static void print_stack(FILE *out, const struct stack *stack)
@@ -101,7 +141,7 @@ static void print_stack(FILE *out, const struct stack *stack)
                 g_autofree char *file = printable_text(place->file);
                 fprintf(out, " at %s:%u", file, place->line);
             }
-            fputs(j + 1 < site->place_count ? " (inlined)" : "", out);
+            fputs(site->is_label ? " (label)" : j + 1 < site->place_count ? " (inlined)" : "", out);
         }
     }
 }
@@ -110,8 +150,11 @@ static void print_record(const struct record *record, void *user)
 {
     struct dumper *const dumper = user;
     FILE *const out = dumper->out;
-    if (record->kind == RECORD_HEADER && program_can_attach(dumper->runs.program, record->header))
-        runs_see(&dumper->runs, record->header);
+    if (record->kind == RECORD_HEADER && program_can_attach(dumper->runs.program, record->header)) {
+        health_see_header(&dumper->health, record->header);
+        if (runs_see(&dumper->runs, record->header))
+            labels_end_run(dumper->labels);
+    }
     if (dumper->runs.foreign && !dumper->runs.matched)
         return; /* so that a wrong ELF file gives its message and nothing else */
 
@@ -127,10 +170,19 @@ static void print_record(const struct record *record, void *user)
         if (record->position->tid)
             print_name(out, "name", record->position->name);
         break;
+    case RECORD_EVENT:
+        print_event(dumper, record);
+        break;
+    case RECORD_COUNT:
+        print_position(out, "count", record, record_time_ns(record, 0));
+        fprintf(out, " %s=%" PRIu64, health_count_name(record->counted), record->count);
+        break;
     case RECORD_SAMPLE:
-        print_sample(out, record);
+    case RECORD_CALL:
+        print_sample(dumper, record);
         if (dumper->runs.attached) {
             repair(dumper->runs.program, &record->sample, &dumper->stack);
+            labels_apply(dumper->labels, &record->sample, &dumper->stack, &(struct tags){0});
             print_stack(out, &dumper->stack);
         }
         break;
@@ -155,7 +207,9 @@ bool dump_capture(FILE *out, const char *capture, struct program *program, GErro
     g_autofree struct dumper *dumper = g_new0(struct dumper, 1);
     dumper->out = out;
     dumper->runs.program = program;
+    dumper->labels = labels_new(program, &dumper->health);
     struct capture_summary summary;
     const bool read = capture_read(capture, print_record, dumper, &summary, error);
+    labels_free(dumper->labels);
     return runs_finish(&dumper->runs, read ? error : NULL) && read;
 }

@@ -2,7 +2,11 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "colour.h"
 #include "profile/ranking.h"
+#include "profile/selection.h"
+#include "report_context.h"
+#include "rows.h"
 #include "text.h"
 #include "writer.h"
 
@@ -18,43 +22,32 @@ static double percent(const struct health *health, uint64_t ns)
 
 static void print_place(FILE *out, const struct place *place)
 {
-    g_autofree char *name = printable_text(place->function->name);
-    if (!place->file) {
-        fprintf(out, "%s\n", name);
-        return;
-    }
-    g_autofree char *base = g_path_get_basename(place->file);
-    g_autofree char *file = printable_text(base);
-    fprintf(out, "%-*s %s:%u\n", NAME_COLUMNS, name, file, place->line);
-}
-
-static void print_rest(FILE *out, guint rows, guint shown)
-{
-    if (rows > shown)
-        fprintf(out, "%16sand %u more, which --json lists\n", "", rows - shown);
+    row_function(out, &(struct function){.name = place->function->name, .file = place->file, .line = place->line}, NAME_COLUMNS);
+    fputc('\n', out);
 }
 
 static void print_functions(FILE *out, const struct profile *profile)
 {
     g_autoptr(GArray) ranks = rank_functions(profile);
-    fprintf(out, "  Self   Total  Function\n");
+    colour_printf(out, COLOUR_HEADING, "  Self   Total  Function\n");
     for (guint i = 0; i < MIN(ranks->len, FUNCTION_ROWS); i++) {
         const struct rank *const rank = &g_array_index(ranks, struct rank, i);
-        fprintf(out, "%5.1f%%  %5.1f%%  ", percent(&profile->health, rank->self_ns),
-                percent(&profile->health, rank->total_ns));
+        row_share(out, &profile->health, rank->self_ns, true);
+        row_share(out, &profile->health, rank->total_ns, false);
         print_place(out, &rank->place);
     }
-    print_rest(out, ranks->len, FUNCTION_ROWS);
+    print_more_rows(out, ranks->len, FUNCTION_ROWS);
 }
 
 static void print_lines(FILE *out, const struct profile *profile)
 {
     g_autoptr(GArray) ranks = rank_lines(profile);
     if (ranks->len)
-        fprintf(out, "\n  Self          Line\n");
+        colour_printf(out, COLOUR_HEADING, "\n  Self          Line\n");
     for (guint i = 0; i < MIN(ranks->len, LINE_ROWS); i++) {
         const struct rank *const rank = &g_array_index(ranks, struct rank, i);
-        fprintf(out, "%5.1f%%%10s", percent(&profile->health, rank->self_ns), "");
+        row_share(out, &profile->health, rank->self_ns, true);
+        fprintf(out, "%8s", "");
         print_place(out, &rank->place);
     }
 }
@@ -72,20 +65,22 @@ static void print_tracks(FILE *out, const struct profile *profile)
     if (tracks->len < 2)
         return;
     g_ptr_array_sort(tracks, by_time);
-    fprintf(out, "\n         Total  Track\n");
+    colour_printf(out, COLOUR_HEADING, "\n         Total  Track\n");
     for (guint i = 0; i < MIN(tracks->len, TRACK_ROWS); i++) {
         const struct track *const track = tracks->pdata[i];
         g_autofree char *name = printable_text(track->name);
         fprintf(out, "%13.1f%%  %s\n", percent(&profile->health, track->sampled_ns), name);
     }
-    print_rest(out, tracks->len, TRACK_ROWS);
+    print_more_rows(out, tracks->len, TRACK_ROWS);
 }
 
 static void print_health(FILE *out, const struct health *health)
 {
-    fprintf(out, "\nHow far to trust it\n");
+    colour_printf(out, COLOUR_HEADING, "\nHow far to trust it\n");
     fprintf(out, "  samples        %" PRIu64 ", over %.3f s",
             health_periods(health, health->sampled_ns), (double)health->sampled_ns / 1e9);
+    if (selection_text())
+        fprintf(out, " with %s", selection_text());
     if (health->runs > 1)
         fprintf(out, " in %u runs", health->runs);
     /* The binomial 95% interval, at its widest. */
@@ -117,10 +112,11 @@ static bool finish(FILE *out, const struct profile *profile, void *state, GError
     print_functions(out, profile);
     print_lines(out, profile);
     print_tracks(out, profile);
+    print_context(out, profile);
     print_health(out, &profile->health);
     g_autoptr(GPtrArray) concerns = health_concerns(&profile->health);
     for (guint i = 0; i < concerns->len; i++)
-        fprintf(out, "\n%s\n", (const char *)concerns->pdata[i]);
+        colour_printf(out, COLOUR_WARNING, "\n%s\n", (const char *)concerns->pdata[i]);
     return true;
 }
 

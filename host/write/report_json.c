@@ -2,6 +2,7 @@
 #include <jansson.h>
 
 #include "profile/ranking.h"
+#include "report_context.h"
 #include "writer.h"
 
 static json_int_t periods(const struct health *health, uint64_t ns)
@@ -79,6 +80,7 @@ static bool finish(FILE *out, const struct profile *profile, void *state, GError
     json_auto_t *report = json_object();
     for (size_t i = 0; i < G_N_ELEMENTS(fields); i++)
         json_object_set_new(report, fields[i].name, fields[i].value);
+    add_context_json(report, profile);
     json_dumpf(report, out, JSON_INDENT(2) | JSON_REAL_PRECISION(9));
     fputc('\n', out);
     return true;

@@ -2,6 +2,11 @@
 #ifndef TICKPROF_CONFIG_H
 #define TICKPROF_CONFIG_H
 
+/* With 0, every call of the runtime compiles to nothing. Only its callers need it. */
+#ifndef TKP_ENABLE
+#define TKP_ENABLE 1
+#endif
+
 /* 1 when the runtime is built for Linux, whose settings are then in arch/linux/. */
 #ifndef TKP_HOSTED
 #define TKP_HOSTED 0
@@ -11,6 +16,14 @@
 #ifndef TKP_MAX_DEPTH
 #define TKP_MAX_DEPTH 64
 #endif
+
+/* Labels that a task can be inside, at most 62. The outermost are kept. */
+#ifndef TKP_MAX_LABELS
+#define TKP_MAX_LABELS 16
+#endif
+
+/* The bytes of a registered name that are kept. It is part of the format, and cannot be changed. */
+#define TKP_MAX_NAME 55
 
 /* Ranges of code that tkp_init() takes, at most 256. */
 #ifndef TKP_MAX_CODE_RANGES

@@ -4,6 +4,7 @@
 #define TICKPROF_DUMP_H
 
 #include <stdbool.h>
+#include <stddef.h>
 
 #include "tickprof/config.h"
 #include "tickprof/format.h"
@@ -20,7 +21,7 @@ struct tkp_arena_head {
     uint8_t build_id_size;
     uint32_t size; /* of the whole arena */
     uint32_t core_count;
-    uint32_t cores_at; /* each core's part starts with its struct tkp_ring */
+    uint32_t cores_at; /* each core's part starts with its struct tkp_ring and its counts */
     uint32_t core_size;
     uint32_t code_count; /* of the struct tkp_extent that follow this */
     uint32_t clock_hz;
@@ -44,21 +45,68 @@ typedef uint64_t tkp_address;
 typedef uint32_t tkp_address;
 #endif
 
-/* One sample in a ring. It stands alone: no earlier record is needed to read it. */
+static inline tkp_address tkp_address_of(const void *pointer)
+{
+    return (tkp_address)(uintptr_t)pointer;
+}
+
+enum tkp_held {
+    TKP_HELD_SAMPLE,
+    TKP_HELD_CALL,
+    TKP_HELD_EVENT,
+};
+#define TKP_HELD_BITS 2
+
+/* One sample, call or event in a ring. It stands alone: no earlier record is needed to read it. */
 struct tkp_record {
-    uint8_t kind; /* TKP_RECORD_SAMPLE */
-    uint8_t flags;
+    uint8_t kind;  /* an enum tkp_held, and above that the number of labels */
+    uint8_t flags; /* of an event, its enum tkp_event */
     uint8_t gap;
     uint8_t depth;
-    uint32_t slot_low, slot_high; /* in halves, since a record is only 4-aligned */
-    uint32_t late;                /* ticks since that slot's deadline, up to UINT32_MAX */
-    uint32_t weight;              /* deadlines that had fallen due, from that one on */
-    uint32_t interval_ns;
-    uint32_t dropped; /* the low half of tkp_core.dropped */
-    uint32_t cost;    /* ticks that tkp_sample() took */
-    tkp_address pc, lr;
-    tkp_address frames[]; /* return addresses, innermost first */
+    uint32_t when_low, when_high; /* a sample's slot, or else the time; it is only 4-aligned */
+    union {
+        struct {
+            uint32_t late;   /* ticks since that slot's deadline, up to UINT32_MAX */
+            uint32_t weight; /* deadlines that had fallen due, from that one on */
+            uint32_t interval_ns;
+            uint32_t dropped; /* the low half of tkp_core.dropped */
+            uint32_t cost;    /* ticks that tkp_sample() took when it was last timed */
+            tkp_address pc, lr; /* a call has only these */
+        };
+        struct { /* of an event */
+            tkp_address name, task;
+            uint32_t value_low, value_high;
+        };
+    };
+    tkp_address words[]; /* labels, outermost first; then return addresses, innermost first */
 };
+
+/* One with no name counts for nothing. */
+struct tkp_label {
+    tkp_address name, category;
+    tkp_address site;  /* where its push returned to */
+    tkp_address place; /* how many of the record's frames are inside its function, or as below */
+    tkp_address number;
+};
+#define TKP_PLACE_TASK ((tkp_address)-1)
+#define TKP_PLACE_ELSEWHERE ((tkp_address)-2)
+
+/* This lies just before the cores' parts, and the table of names just after them. */
+struct tkp_names_head {
+    uint32_t count;
+    uint32_t address; /* of the table, as records have it */
+};
+
+struct tkp_name {
+    char text[TKP_MAX_NAME + 1];
+    uint32_t serial; /* rises each time that the slot is taken */
+
+    /* The rest is the runtime's own. */
+    uint32_t sent_in; /* the last segment that gave its text */
+    uint64_t registered;
+    _Atomic uint64_t held_until; /* records from before this time may hold it */
+};
+#define TKP_NAME_IN_USE UINT64_MAX
 
 /* A queue of records with one writer and one reader, which need only acquire and release. A record
  * starts below `size` and may run past it, into slack, so that it is always in one piece. */
@@ -69,28 +117,64 @@ struct tkp_ring {
     uint32_t start; /* from the start of the arena */
 };
 
-static inline uint64_t tkp_record_slot(const struct tkp_record *record)
+static inline enum tkp_held tkp_record_held(const struct tkp_record *record)
 {
-    return (uint64_t)record->slot_high << 32 | record->slot_low;
+    return (enum tkp_held)(record->kind % (1U << TKP_HELD_BITS));
 }
 
-/* The position after a record of `depth` frames. */
-static inline uint32_t tkp_ring_next(const struct tkp_ring *ring, uint32_t position, uint32_t depth)
+static inline uint64_t tkp_record_when(const struct tkp_record *record)
 {
-    position += (uint32_t)(sizeof(struct tkp_record) + depth * sizeof(tkp_address));
-    return position < ring->size ? position : 0;
+    return (uint64_t)record->when_high << 32 | record->when_low;
 }
 
-/* Whether `record`, at `position`, can be one that the sampler finished, in a ring that ends
- * `ring_end` bytes after its start. Memory that has been through a crash may hold anything. */
-static inline bool tkp_record_is_sound(const struct tkp_record *record, uint32_t position,
-                                       uint32_t ring_end)
+static inline uint64_t tkp_record_value(const struct tkp_record *record)
 {
-    return record->kind == TKP_RECORD_SAMPLE && record->depth <= TKP_FORMAT_MAX_DEPTH &&
-           record->weight && (record->flags & TKP_WALK_END_MASK) <= TKP_WALK_BROKEN &&
-           (record->flags >> TKP_CONTEXT_SHIFT & TKP_CONTEXT_MASK) <= TKP_CONTEXT_FAULT &&
-           record->interval_ns - 1 < 1000000000U &&
-           position + sizeof *record + record->depth * sizeof(tkp_address) <= ring_end;
+    return (uint64_t)record->value_high << 32 | record->value_low;
+}
+
+static inline uint32_t tkp_record_label_count(const struct tkp_record *record)
+{
+    return record->kind >> TKP_HELD_BITS;
+}
+
+static inline struct tkp_label *tkp_record_labels(const struct tkp_record *record)
+{
+    return (struct tkp_label *)record->words;
+}
+
+static inline tkp_address *tkp_record_frames(const struct tkp_record *record)
+{
+    return (tkp_address *)(tkp_record_labels(record) + tkp_record_label_count(record));
+}
+
+static inline uint32_t tkp_record_size(const struct tkp_record *record)
+{
+    return (uint32_t)((const char *)(tkp_record_frames(record) + record->depth) - (const char *)record);
+}
+
+/* A label's enum tkp_level, which unlike its place stays the same from one sample to the next. */
+static inline uint32_t tkp_label_level(const struct tkp_record *record, tkp_address place)
+{
+    if (place >= TKP_PLACE_ELSEWHERE)
+        return (uint32_t)~place;
+    return TKP_LEVEL_ROOT + (place < record->depth ? record->depth - (uint32_t)place : 0);
+}
+
+/* The position after a record of `size` bytes. */
+static inline uint32_t tkp_ring_next(const struct tkp_ring *ring, uint32_t position, uint32_t size)
+{
+    return position + size < ring->size ? position + size : 0;
+}
+
+/* Whether `record` can be one that was finished. Memory that has been through a crash may hold
+ * anything. */
+static inline bool tkp_record_is_sound(const struct tkp_record *record)
+{
+    if (tkp_record_held(record) >= TKP_HELD_EVENT)
+        return record->kind == TKP_HELD_EVENT && record->flags < 1U << TKP_EVENT_BITS && !record->depth;
+    return record->depth <= TKP_FORMAT_MAX_DEPTH && (record->flags & TKP_WALK_END_MASK) <= TKP_WALK_BROKEN &&
+           (record->flags >> TKP_CONTEXT_SHIFT & TKP_CONTEXT_MASK) <= TKP_CONTEXT_SUPPRESSED &&
+           (tkp_record_held(record) == TKP_HELD_CALL || (record->weight && record->interval_ns - 1 < 1000000000U));
 }
 
 #endif

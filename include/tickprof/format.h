@@ -4,7 +4,7 @@
 
 #include <stdint.h>
 
-#define TKP_FORMAT_VERSION 1
+#define TKP_FORMAT_VERSION 2
 
 /* ---- Packets: size (2), version and restart flag (1), sequence (2), payload, CRC-32 (4) -------
  */
@@ -24,6 +24,8 @@
 #define TKP_SEGMENT_SAMPLES 1024
 
 #define TKP_FORMAT_MAX_DEPTH 250
+#define TKP_FORMAT_MAX_LABELS 63 /* with the task */
+#define TKP_FORMAT_MAX_NAME 255
 #define TKP_FORMAT_MAX_RANGES 256
 #define TKP_FORMAT_MAX_TRACKS 256
 #define TKP_FORMAT_MAX_BUILD_ID 32
@@ -42,7 +44,63 @@ enum tkp_record_kind {
     TKP_RECORD_END,         /* every core has stopped, and all its samples were sent */
     TKP_RECORD_PROCESS,     /* Linux only, straight after the header: its files and its notes */
     TKP_RECORD_THREAD,      /* Linux only, straight after a track: the thread that has it */
+    TKP_RECORD_LABELS,      /* the task and the labels of the track's next samples and calls */
+    TKP_RECORD_NAME,        /* the text of a name that the ELF file does not hold */
+    TKP_RECORD_EVENT,
+    TKP_RECORD_CALL,   /* a sample on demand */
+    TKP_RECORD_COUNT, /* how many things of one kind the track could not record */
+    TKP_RECORD_KINDS,
 };
+
+enum tkp_event {
+    TKP_EVENT_MARKER,
+    TKP_EVENT_SPAN_BEGIN,
+    TKP_EVENT_SPAN_END,
+    TKP_EVENT_COUNTER,
+};
+#define TKP_EVENT_AFTER_GAP 4U /* added to the first after some were dropped */
+#define TKP_EVENT_BITS 3
+
+enum tkp_count {
+    TKP_COUNT_LABELS_TOO_DEEP,
+    TKP_COUNT_UNBALANCED, /* pops and ends of suppression */
+    TKP_COUNT_NAMES_REFUSED,
+    TKP_COUNT_EVENTS_DROPPED,
+    TKP_COUNT_CALLS_SKIPPED,
+    TKP_COUNT_KINDS,
+};
+
+/* The words of a label on the wire. */
+enum tkp_label_word {
+    TKP_LABEL_NAME,
+    TKP_LABEL_CATEGORY,
+    TKP_LABEL_SITE,
+    TKP_LABEL_LEVEL,
+    TKP_LABEL_NUMBER,
+    TKP_LABEL_WORDS,
+};
+
+/* A label's level: one of these, or TKP_LEVEL_ROOT plus the frames outside its function. */
+enum tkp_level {
+    TKP_LEVEL_TASK,      /* it is no label but the task */
+    TKP_LEVEL_ELSEWHERE, /* it was pushed on another stack */
+    TKP_LEVEL_ROOT,
+};
+
+/* What predicts word `i` of the labels: the name before it, and which word it is. */
+static inline uint32_t tkp_label_parent(const uint32_t *words, uint32_t i)
+{
+    return i ? words[(i - 1) / TKP_LABEL_WORDS * TKP_LABEL_WORDS] + i % TKP_LABEL_WORDS : 1;
+}
+
+/* The parent of an event's name is this plus its kind. */
+#define TKP_PARENT_OF_EVENTS 2
+
+/* Signed numbers as 0, -1, 1, -2 and so on. */
+static inline uint64_t tkp_fold(uint64_t value)
+{
+    return value << 1 ^ -(value >> 63);
+}
 
 /* What a header says of the way in which samples are taken. */
 #define TKP_TRAIT_NO_JITTER 1U /* on the firmware's own tick */
@@ -59,6 +117,7 @@ enum tkp_walk_end {
 #define TKP_CONTEXT_MASK 7U
 #define TKP_CONTEXT_UNSEEN 3 /* on Linux: CPU time in which no signal could come */
 #define TKP_CONTEXT_FAULT 4
+#define TKP_CONTEXT_SUPPRESSED 5
 #define TKP_BACK_OFF_SHIFT 5
 #define TKP_BACK_OFF_MAX 7U
 #define TKP_FLAG_BITS 8
@@ -99,6 +158,7 @@ enum tkp_mark {
 #define TKP_ORDER_DISTANCE(is_pc, code_shift) (((is_pc) ? 6U : 8U) - (code_shift))
 #define TKP_ORDER_GAP 2
 #define TKP_ORDER_MARK 2
+#define TKP_ORDER_WORDS 2
 
 /* Any other number is its length in so many bits, then the bits. */
 #define TKP_LENGTH_BITS 7

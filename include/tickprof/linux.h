@@ -20,6 +20,9 @@ extern "C" {
 /* So many threads are sampled at a time. More are counted, and their time shows as unseen. */
 #define TKP_LINUX_MAX_THREADS 255
 
+/* Slots in the table of names. */
+#define TKP_LINUX_NAMES 4096
+
 /* Set either `path` or `write`. */
 struct tkp_linux_config {
     /* The capture's file, which is emptied first unless `append` is set. tkp_stop() gives
@@ -37,6 +40,10 @@ struct tkp_linux_config {
 
 /* Begins a new recording. Sampling must be stopped. A child of fork() starts with none. */
 enum tkp_status tkp_linux_init(const struct tkp_linux_config *config);
+
+#if !TKP_ENABLE
+#define tkp_linux_init(...) TKP_OMIT_GIVING(tkp_linux_init(__VA_ARGS__), TKP_OK)
+#endif
 
 #ifdef __cplusplus
 }

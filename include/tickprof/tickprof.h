@@ -4,7 +4,7 @@
  * tkp_drain() returns to the host. The runtime owns no vector, interrupt controller or UART, and
  * needs no heap, C library or floating point. A call that fails changes nothing.
  *
- * On Linux, tickprof/linux.h takes the place of set-up, sampling and output. */
+ * tickprof/context.h has labels, tasks and events. On Linux, tickprof/linux.h takes the place of set-up, sampling and output. */
 #ifndef TICKPROF_TICKPROF_H
 #define TICKPROF_TICKPROF_H
 
@@ -12,6 +12,7 @@
 #include <stdint.h>
 
 #include "tickprof/config.h"
+#include "tickprof/context.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -21,7 +22,7 @@ enum tkp_status {
     TKP_OK,
     TKP_ERROR_NOT_INITIALIZED, /* tkp_init() has not succeeded yet */
     TKP_ERROR_BAD_CONFIG,      /* see struct tkp_config */
-    TKP_ERROR_ARENA_TOO_SMALL, /* below TKP_ARENA_MIN() */
+    TKP_ERROR_ARENA_TOO_SMALL, /* below TKP_ARENA_MIN(), with the names */
     TKP_ERROR_BAD_CLOCK,       /* the port's clock has a frequency of 0 */
     TKP_ERROR_BAD_CORE,        /* the calling core's number is not below tkp_config.cores */
     TKP_ERROR_BAD_INTERVAL,    /* see tkp_start() */
@@ -58,11 +59,15 @@ enum tkp_timer {
     TKP_TIMER_NONE, /* call tkp_sample() from a tick of the firmware's own. It has no jitter. */
 };
 
-/* The least arena for so many cores. Each byte beyond it is room for samples that wait for the
- * drain: 40 bytes each, plus 4 a frame. */
-#define TKP_ARENA_MIN(cores)                                                                       \
-    (4900 + 8 * TKP_MAX_DEPTH + 48 * TKP_MAX_CODE_RANGES + 16 * TKP_MAX_STACKS +                   \
-     (cores) * (336 + 16 * TKP_MAX_DEPTH))
+/* The least arena for so many cores. What is beyond it holds the table of names, and records that
+ * wait for the drain: 40 bytes each, plus 4 a frame and 20 a label. */
+#define TKP_ARENA_MIN(cores) (TKP_ARENA_SHARED + (cores) * (464 + 12 * TKP_MAX_DEPTH + 80 * TKP_MAX_LABELS))
+#define TKP_ARENA_SHARED (4672 + TKP_STEP_BOARD + 16 * (TKP_MAX_CODE_RANGES + TKP_MAX_STACKS))
+#define TKP_NAME_SIZE 80
+
+/* The most that the encoder adds at one step: a header, a sample or its labels. */
+#define TKP_STEP_BOARD TKP_GREATER(96 + 19 * TKP_MAX_CODE_RANGES, TKP_GREATER(32 + 5 * TKP_MAX_DEPTH, 32 + 22 * TKP_MAX_LABELS))
+#define TKP_GREATER(a, b) ((a) > (b) ? (a) : (b))
 
 /* tkp_init() copies what it needs, so this and its arrays may be temporary. */
 struct tkp_config {
@@ -89,6 +94,10 @@ struct tkp_config {
     enum tkp_timer timer;
     uint32_t cores; /* up to 256; 0 means 1 */
     uint32_t seed;  /* any entropy at hand; with the time, it sets the recording's id and jitter */
+
+    /* Slots in the table of names, one for each task and each registered name, up to 65,535. Each
+     * takes TKP_NAME_SIZE bytes of the arena. 0 gives it an eighth of what is beyond the least. */
+    uint32_t names;
 };
 
 /* Begins a new recording, and forgets what an earlier one left undrained. Task context, with every
@@ -176,6 +185,10 @@ enum tkp_status tkp_recover(void *arena, size_t arena_size, tkp_write_fn *write,
 
 #ifdef __cplusplus
 }
+#endif
+
+#if !TKP_ENABLE
+#include "tickprof/disabled.h"
 #endif
 
 #endif

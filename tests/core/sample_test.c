@@ -47,7 +47,7 @@ TEST(a_record_holds_the_registers_and_the_frames_innermost_first)
     assert_int_equal(record->lr, FAKE_CODE + 0x500);
     assert_int_equal(record->gap, 6);
     assert_int_equal(record->depth, 3);
-    assert_memory_equal(record->frames, ((uint32_t[]){FAKE_CODE + 8, FAKE_CODE + 4, FAKE_CODE}),
+    assert_memory_equal(record->words, ((uint32_t[]){FAKE_CODE + 8, FAKE_CODE + 4, FAKE_CODE}),
                         12);
 }
 
@@ -57,7 +57,7 @@ TEST(only_a_stack_past_the_limit_is_truncated)
     assert_walk(stack_of(0), 0, TKP_WALK_COMPLETE);
     assert_walk(stack_of(TKP_MAX_DEPTH), TKP_MAX_DEPTH, TKP_WALK_COMPLETE);
     assert_walk(stack_of(TKP_MAX_DEPTH + 1), TKP_MAX_DEPTH, TKP_WALK_TRUNCATED);
-    assert_int_equal(sample(stack_of(200), 0)->frames[0], FAKE_CODE + 4 * 199);
+    assert_int_equal(sample(stack_of(200), 0)->words[0], FAKE_CODE + 4 * 199);
 }
 
 TEST(the_walk_stops_at_a_frame_pointer_that_does_not_rise_within_the_stack)
@@ -114,7 +114,7 @@ TEST(a_pointer_authentication_code_is_left_out)
     fake_start();
     const uintptr_t signed_address = FAKE_CODE | (uintptr_t)0x2b4d << 40;
     const struct tkp_record *const record = sample(fake_stack(FAKE_CODE, &signed_address, 1), 0);
-    assert_int_equal(record->frames[0], FAKE_CODE);
+    assert_int_equal(record->words[0], FAKE_CODE);
     assert_int_equal(record->lr, FAKE_CODE);
 }
 
@@ -184,7 +184,7 @@ TEST(a_filling_arena_backs_off_and_a_full_one_counts_the_rest)
         const struct tkp_record *const record = tkp_ring_record(tkp_the_arena, &core()->ring, at);
         assert_in_range(record->weight, weight, at < core()->ring.size / 2 ? 1 : 2 * weight);
         kept += weight = record->weight;
-        at = tkp_ring_next(&core()->ring, at, record->depth);
+        at = tkp_ring_next(&core()->ring, at, tkp_record_size(record));
     }
     assert_in_range(weight, 32, 128);
     assert_true(core()->dropped > 0);

@@ -96,7 +96,7 @@ TEST(memory_holds_the_newest_samples_after_each_one)
     }
 }
 
-/* The record's bytes have reached memory, in part or whole, and the ring's indices have not. */
+/* The tail has reached memory, then the record's bytes in part or whole, and the head has not. */
 TEST(a_dump_in_the_middle_of_a_write_has_all_before_it)
 {
     static uint8_t torn[ARENA_SIZE];
@@ -107,7 +107,9 @@ TEST(a_dump_in_the_middle_of_a_write_has_all_before_it)
         const size_t at = ring->start + ring->head;
         memcpy(torn, fake.memory, ARENA_SIZE);
         take(n, 1);
-        memcpy(torn + at, fake.arena + at, fake_random(TKP_RECORD_MAX + 1));
+        const size_t tail_at = (size_t)((const uint8_t *)&ring->tail - fake.arena);
+        memcpy(torn + tail_at, fake.memory + tail_at, sizeof ring->tail);
+        memcpy(torn + at, fake.arena + at, fake_random(TKP_PLAIN_RECORD_MAX + 1));
         assert_newest(torn, ARENA_SIZE, n - 1);
     }
 }

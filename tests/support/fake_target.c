@@ -2,8 +2,7 @@
 
 #include <string.h>
 
-#include "arena.h"
-#include "tickprof/port.h"
+#include "local.h"
 
 struct fake fake;
 static uint64_t random_state;
@@ -59,6 +58,7 @@ int fake_reset(void **state)
     (void)state;
     tkp_the_arena = NULL;
     tkp_the_recorder = NULL;
+    tkp_known_task = NULL;
     memset(&fake, 0, offsetof(struct fake, wire));
     memset(fake.arena, 0xa5, sizeof fake.arena);
     memset(fake.deadlines, 0xff, sizeof fake.deadlines);

@@ -2,14 +2,13 @@
 
 #include "walk.h"
 
-enum tkp_walk_end tkp_machine_walk(struct thread *thread, struct tkp_extent stack,
-                                   const ucontext_t *context, struct tkp_record *record)
+enum tkp_walk_end tkp_machine_walk(uintptr_t *root, struct tkp_extent stack,
+                                   const struct tkp_interrupted *at, struct tkp_record *record)
 {
-    (void)thread;
-    const mcontext_t *const registers = &context->uc_mcontext;
-    record->pc = registers->pc;
-    record->lr = registers->regs[30];
-    return walk(&stack, 1, record, registers->regs[29], registers->sp);
+    (void)root;
+    record->pc = at->pc;
+    record->lr = at->lr;
+    return walk_among_labels(stack_holds(&stack, at->sp) ? stack : (struct tkp_extent){0, 0}, record, at);
 }
 
 /* XPACLRI is a hint, so cores without pointer authentication pass over it. XPACI would trap. */
@@ -22,7 +21,10 @@ static tkp_address strip(tkp_address address)
 
 void tkp_machine_strip(struct tkp_record *record)
 {
+    tkp_address *const frames = tkp_record_frames(record);
+    for (struct tkp_label *label = tkp_record_labels(record); label != (void *)frames; label++)
+        label->site = strip(label->site);
     record->lr = strip(record->lr);
     for (uint32_t i = 0; i < record->depth; i++)
-        record->frames[i] = strip(record->frames[i]);
+        frames[i] = strip(frames[i]);
 }

@@ -76,3 +76,6 @@ __attribute__((constructor)) static void start(void)
         tkp_start(interval_ns); /* on failure nothing is sent, which `tickprof record` reports */
     errno = error;
 }
+
+/* For a copy of the library that is linked into the program. */
+INTERPOSED const struct services *const tickprof_preloaded_services = &tkp_own_services;

@@ -22,6 +22,8 @@ struct walker {
     uintptr_t last; /* the last place where a frame record fits */
     tkp_address *out, *out_end;
     uintptr_t from; /* where the stack goes on after the last record; 0 at the depth limit */
+    tkp_address *frames;
+    struct tkp_record *labelled; /* or NULL */
 };
 
 static inline uintptr_t word_at(uintptr_t address, uint32_t index)
@@ -47,6 +49,22 @@ __attribute__((noinline, cold)) static void step_back(struct walker *walker, uin
     walker->from = first + 16;
 }
 
+/* Places the labels whose functions are inside the records from `fp` on, whose items start at `item`.
+ * Until then a label's place is an address, and so more than any depth. With no `fp`, it takes all. */
+__attribute__((noinline, cold)) static void place_labels(const struct walker *walker, uintptr_t fp, const tkp_address *item)
+{
+    struct tkp_label *const first = tkp_record_labels(walker->labelled);
+    for (struct tkp_label *label = (struct tkp_label *)walker->frames; label-- != first;) {
+        if (label->place <= TKP_MAX_DEPTH || label->place >= TKP_PLACE_ELSEWHERE)
+            continue;
+        for (; item != walker->out && fp < label->place && is_record(walker->last, fp, 0); item++)
+            fp = word_at(fp, CALLER_FP) > fp ? word_at(fp, CALLER_FP) : UINTPTR_MAX;
+        if (item == walker->out && fp)
+            return;
+        label->place = (tkp_address)(item - walker->frames);
+    }
+}
+
 /* Follows records from `first`, which is one. A stray pointer into the stack seldom leads on to
  * another, so it is enough to check the last. No alignment can fault here. */
 static inline void follow(struct walker *walker, uintptr_t first, const tkp_address *end)
@@ -66,10 +84,13 @@ static inline void follow(struct walker *walker, uintptr_t first, const tkp_addr
             break;
     }
 
+    const tkp_address *const start = walker->out;
     walker->out = out;
     walker->from = out == end ? 0 : fp + 16;
     if (fp != first && !is_code(out[-1]))
         step_back(walker, first, fp);
+    if (walker->labelled)
+        place_labels(walker, first, start);
 }
 
 /* ---- Through code without frame records ------------------------------------------------------ */
@@ -158,7 +179,7 @@ __attribute__((noinline)) static uintptr_t begin_anywhere(struct walker *walker,
     else if ((fp = pick_up(walker, root)) == 0)
         note_window(walker, 0);
 
-    tkp_address *const items = record->frames;
+    tkp_address *const items = walker->frames;
     const size_t count = (size_t)(walker->out - items);
     if (fp && count >= 2 && items[0] == TKP_MARK(TKP_MARK_CODE, 0) &&
         items[1] != (count > 2 ? items[2] : word_at(fp, RETURN_ADDRESS))) {
@@ -172,6 +193,8 @@ __attribute__((noinline)) static uintptr_t begin_anywhere(struct walker *walker,
     if (fp && !is_program(word_at(fp, RETURN_ADDRESS)) &&
         is_record(walker->last, word_at(fp, CALLER_FP), fp + 16)) {
         *walker->out++ = word_at(fp, RETURN_ADDRESS);
+        if (walker->labelled)
+            place_labels(walker, fp, walker->out - 1);
         walker->from = fp + 16;
         fp = word_at(fp, CALLER_FP);
         note_window(walker, fp);
@@ -198,35 +221,50 @@ static inline void begin_in_program(struct walker *walker, uintptr_t fp, struct 
     }
 }
 
-enum tkp_walk_end tkp_machine_walk(struct thread *thread, struct tkp_extent stack,
-                                   const ucontext_t *context, struct tkp_record *record)
+__attribute__((noinline, cold)) static void set_aside_labels(struct tkp_extent stack, struct tkp_record *record)
 {
-    const greg_t *const registers = context->uc_mcontext.gregs;
-    const uintptr_t sp = CONTEXT_SP(context);
-    const uintptr_t pc = record->pc = (uintptr_t)registers[REG_RIP];
-    uintptr_t fp = (uintptr_t)registers[REG_RBP];
+    for (uint32_t i = 0; i < tkp_record_label_count(record); i++) {
+        struct tkp_label *const label = &tkp_record_labels(record)[i];
+        uintptr_t place;
+        if (label->place != TKP_PLACE_TASK && !label_is_on_stack(label, stack.start, stack.start + stack.size, &place))
+            label->place = TKP_PLACE_ELSEWHERE;
+    }
+}
+
+enum tkp_walk_end tkp_machine_walk(uintptr_t *root, struct tkp_extent stack,
+                                   const struct tkp_interrupted *at, struct tkp_record *record)
+{
+    const uintptr_t sp = at->sp;
+    const uintptr_t pc = record->pc = at->pc;
+    uintptr_t fp = at->fp;
+    tkp_address *frames = record->words;
+    struct tkp_record *labelled = NULL;
+    if (tkp_record_label_count(record)) {
+        frames = tkp_record_frames(labelled = record);
+        set_aside_labels(stack, record);
+    }
     record->lr = 0;
     record->gap = 0;
     if (sp - stack.start > stack.size || sp % 8)
         return TKP_WALK_BROKEN;
 
-    /* The program's own code is taken to have frame pointers, unless the C library is part of it.
-     */
-    struct walker walker = {stack.start + stack.size, record->frames,
-                            record->frames + TKP_MAX_DEPTH, sp};
+    /* The program's own code is taken to have frame pointers, unless the C library is part of it. */
+    struct walker walker = {stack.start + stack.size, frames, frames + TKP_MAX_DEPTH, sp, frames, labelled};
     if (is_program(pc) && tkp_program_is_dynamic && is_record(walker.last, fp, sp))
         begin_in_program(&walker, fp, record);
     else
-        fp = begin_anywhere(&walker, thread->root, fp, record);
+        fp = begin_anywhere(&walker, *root, fp, record);
     if (fp) {
         follow(&walker, fp, walker.out + TKP_LINUX_MAX_FRAMES);
-        if (walker.from != thread->root)
-            follow_pieces(&walker, &thread->root);
+        if (walker.from != *root)
+            follow_pieces(&walker, root);
     }
 
-    record->depth = (uint8_t)(walker.out - record->frames);
+    record->depth = (uint8_t)(walker.out - frames);
     if (!record->lr && record->depth)
-        record->lr = record->frames[0];
+        record->lr = frames[0];
+    if (walker.labelled)
+        place_labels(&walker, 0, walker.out);
     return walker.from ? TKP_WALK_BROKEN : TKP_WALK_TRUNCATED;
 }
 

@@ -1,0 +1,130 @@
+/* core/local.h for a process.
+ *
+ * A program that has labels links the library, and may also be run by `tickprof record`, which
+ * preloads another copy. Each function here then passes the call on to that copy. */
+#include <dlfcn.h>
+#include <sys/auxv.h>
+
+#include "machine.h"
+
+TKP_PER_THREAD struct task *tkp_known_task;
+uint32_t tkp_names_epoch = 1;
+struct tkp_name tkp_name_table[TKP_LINUX_NAMES];
+
+static TKP_PER_THREAD struct task own;
+
+static struct task *change_task(bool change, struct task *task)
+{
+    if (change || !tkp_known_task)
+        tkp_known_task = task ? task : &own;
+    return tkp_known_task;
+}
+
+static void count(enum tkp_count kind)
+{
+    struct thread *const thread = tkp_thread_hold((uintptr_t)__builtin_frame_address(0));
+    if (thread) {
+        thread->core->counts[kind]++;
+        thread->holds--;
+    }
+}
+
+static struct tkp_names names(void)
+{
+    const uint32_t slots_used = tkp_process.slots_used; /* 0 while there is no arena */
+    return (struct tkp_names){tkp_name_table, TKP_LINUX_NAMES, slots_used,
+                              slots_used ? tkp_the_arena->cores : NULL};
+}
+
+/* A signal cannot be masked without a system call. So a handler that finds the thread busy leaves
+ * its ring alone. */
+static struct visit begin(void)
+{
+    struct thread *const thread = tkp_process.state == TKP_CORE_RUNNING
+                                      ? tkp_thread_hold((uintptr_t)__builtin_frame_address(0))
+                                      : NULL;
+    if (thread && thread->busy) {
+        thread->core->counts[TKP_COUNT_EVENTS_DROPPED]++;
+        thread->core->event_gap = TKP_EVENT_AFTER_GAP;
+        thread->holds--;
+    } else if (thread) {
+        thread->busy = true;
+        atomic_signal_fence(memory_order_seq_cst);
+        return (struct visit){tkp_the_arena, thread->core, change_task(false, NULL), (uintptr_t)thread};
+    }
+    return (struct visit){0};
+}
+
+static void end(const struct visit *visit)
+{
+    struct thread *const thread = (struct thread *)visit->token;
+    if (!thread)
+        return;
+    const bool is_filling = ring_room(&thread->core->ring) < thread->core->ring.size / 4 * 3;
+    atomic_signal_fence(memory_order_seq_cst);
+    thread->busy = false;
+    thread->holds--;
+    if (is_filling)
+        tkp_writer_wake();
+}
+
+static void capture(const struct visit *visit, struct tkp_record *record,
+                    const struct tkp_interrupted *caller)
+{
+    tkp_thread_capture((struct thread *)visit->token, visit->task, record, caller);
+}
+
+const struct services tkp_own_services = {SERVICES_LAYOUT, change_task, count, names, begin, end, capture};
+static const struct services *services = &tkp_own_services;
+
+__attribute__((constructor(101))) static void find_preloaded_copy(void)
+{
+    const struct services *const *const found =
+        getauxval(AT_BASE) ? dlsym(RTLD_DEFAULT, "tickprof_preloaded_services") : NULL;
+    if (found && (*found)->layout == SERVICES_LAYOUT)
+        services = *found;
+    else if (getauxval(AT_BASE))
+        dlerror(); /* or the program would find this failure there */
+}
+
+struct task *tkp_find_task(void)
+{
+    return tkp_known_task = services->change_task(false, NULL);
+}
+
+void tkp_set_task(struct task *task)
+{
+    tkp_known_task = services->change_task(true, task);
+}
+
+void tkp_count(enum tkp_count kind)
+{
+    services->count(kind);
+}
+
+struct tkp_names tkp_names(void)
+{
+    return services->names();
+}
+
+bool tkp_name_claim(struct tkp_name *slot, uint64_t horizon)
+{
+    uint64_t until = slot->held_until;
+    return until < horizon && atomic_compare_exchange_strong(&slot->held_until, &until, TKP_NAME_IN_USE);
+}
+
+struct visit tkp_visit_begin(void)
+{
+    return services->begin();
+}
+
+void tkp_visit_end(const struct visit *visit)
+{
+    services->end(visit);
+}
+
+void tkp_capture_caller(const struct visit *visit, struct tkp_record *record,
+                        const struct tkp_interrupted *caller)
+{
+    services->capture(visit, record, caller);
+}

@@ -1,0 +1,7 @@
+#include "arena.h"
+
+void tkp_clear(void *bytes, size_t size)
+{
+    for (size_t i = 0; i < size; i++)
+        ((volatile uint8_t *)bytes)[i] = 0; /* volatile, so that it is no call of memset */
+}

@@ -1,0 +1,81 @@
+#include "activity.h"
+
+#include "ranking.h"
+
+struct activity {
+    GHashTable *totals;
+};
+
+static guint hash_total(gconstpointer key)
+{
+    const struct event_total *const total = key;
+    return g_direct_hash(total->name) * 31 + g_direct_hash(total->caller) + total->kind;
+}
+
+static gboolean same_total(gconstpointer left, gconstpointer right)
+{
+    const struct event_total *const a = left;
+    const struct event_total *const b = right;
+    return a->kind == b->kind && a->name == b->name && a->caller == b->caller;
+}
+
+struct activity *activity_new(void)
+{
+    struct activity *const activity = g_new(struct activity, 1);
+    activity->totals = g_hash_table_new_full(hash_total, same_total, g_free, NULL);
+    return activity;
+}
+
+void activity_free(struct activity *activity)
+{
+    g_hash_table_unref(activity->totals);
+    g_free(activity);
+}
+
+static const char *caller_of(const struct path *path)
+{
+    for (unsigned outward = 1; path && path->caller; path = path->caller) {
+        const unsigned functions = path->site->is_label ? 0 : path->site->place_count;
+        if (outward < functions)
+            return path->site->places[outward].function->name;
+        outward -= functions;
+    }
+    return NULL;
+}
+
+void activity_add(struct activity *activity, const struct event *event)
+{
+    const struct event_total first = {.kind = event->kind, .name = event->name, .caller = caller_of(event->stack),
+                                      .least = event->value, .most = event->value};
+    struct event_total *total = g_hash_table_lookup(activity->totals, &first);
+    if (!total)
+        g_hash_table_add(activity->totals, total = g_memdup2(&first, sizeof first));
+    total->count++;
+    total->total_ns += event->end_ns - event->start_ns;
+    total->longest_ns = MAX(total->longest_ns, event->end_ns - event->start_ns);
+    total->least = MIN(total->least, event->value);
+    total->most = MAX(total->most, event->value);
+    total->last = event->value;
+}
+
+static gint by_size(gconstpointer left, gconstpointer right)
+{
+    const struct event_total *const a = *(struct event_total *const *)left;
+    const struct event_total *const b = *(struct event_total *const *)right;
+    int order = COMPARE(b->total_ns, a->total_ns);
+    order = order ? order : COMPARE(b->count, a->count);
+    order = order ? order : strcmp(a->name, b->name);
+    return order ? order : g_strcmp0(a->caller, b->caller);
+}
+
+GPtrArray *activity_totals(const struct activity *activity, enum event_kind kind)
+{
+    GPtrArray *const totals = g_ptr_array_new();
+    GHashTableIter all;
+    g_hash_table_iter_init(&all, activity->totals);
+    for (gpointer total; g_hash_table_iter_next(&all, &total, NULL);)
+        if (((struct event_total *)total)->kind == kind)
+            g_ptr_array_add(totals, total);
+    g_ptr_array_sort(totals, by_size);
+    return totals;
+}
