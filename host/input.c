@@ -1,18 +1,25 @@
 #include "input.h"
 
+#include "command.h"
 #include "profile/builder.h"
+#include "profile/selection.h"
+#include "store/database.h"
+#include "store/read.h"
 
-static char *elf, *debug_dir, **path_rules;
+static char *elf, *debug_dir, *build, **path_rules;
 static gboolean no_inline;
 
 const GOptionEntry input_options[] = {
-    {"elf", 0, 0, G_OPTION_ARG_FILENAME, &elf, "The program that was profiled", "ELF"},
+    {"elf", 0, 0, G_OPTION_ARG_FILENAME, &elf,
+     "The program that was profiled; for a store, it may be a newer build", "ELF"},
     {"debug-dir", 0, 0, G_OPTION_ARG_FILENAME, &debug_dir,
      "Look in DIR/.build-id for separate debug files, then in /usr/lib/debug", "DIR"},
     {"source-map", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &path_rules,
      "Source files that were compiled under OLD are under NEW; may be repeated", "OLD=NEW"},
     {"no-inline", 0, 0, G_OPTION_ARG_NONE, &no_inline,
      "Charge inlined code to the function that holds it", NULL},
+    {"build", 0, 0, G_OPTION_ARG_STRING, &build,
+     "Read only this build of a store: a program's name, or the start of a build id", "BUILD"},
     {0},
 };
 
@@ -23,17 +30,24 @@ const char *input_elf(void)
 
 struct program *input_program(GError **error)
 {
+    return input_program_of(elf, false, error);
+}
+
+struct program *input_program_of(const char *path, bool all_inlines, GError **error)
+{
     for (char **rule = path_rules; rule && *rule; rule++)
         if (!strchr(*rule, '=') &&
             !FAIL_USAGE(error, "--source-map takes two folders as OLD=NEW, and not '%s'", *rule))
             return NULL;
-    return program_open(&(struct program_options){elf, debug_dir, !no_inline, path_rules}, error);
+    return program_open(
+        &(struct program_options){path, debug_dir, all_inlines || !no_inline, path_rules}, error);
 }
 
 const char *input_operand(char **operands, GError **error)
 {
     if (g_strv_length(operands) != 1 &&
-        !FAIL_USAGE(error, "name one capture, or - for standard input"))
+        !FAIL_USAGE(error, "name one capture or store, or - for standard input%s",
+                    operands[0] && !elf ? ". The ELF file goes after --elf" : ""))
         return NULL;
     return operands[0];
 }
@@ -41,5 +55,41 @@ const char *input_operand(char **operands, GError **error)
 struct profile *input_read(const char *path, struct program *program,
                            const struct listener *listener, GError **error)
 {
-    return profile_read(path, program, listener, error);
+    if (!database_is_at(path))
+        return profile_read(path, program, listener, error);
+    if (listener && !FAIL(error,
+                          "%s is a profile store, which has no timeline. Give a capture, or choose "
+                          "a format that needs none, such as html, pprof or folded.",
+                          path))
+        return NULL;
+    g_auto(store_summary_t) summary = {0};
+    struct profile *const profile = input_read_store(path, program, &summary, error);
+    if (profile && summary.changes)
+        match_tell(summary.changes, profile->health.sampled_ns, program);
+    return profile;
+}
+
+struct profile *input_read_store(const char *path, struct program *program,
+                                 struct store_summary *summary, GError **error)
+{
+    if (selection_has_times() && !FAIL(error,
+                                       "%s is a profile store, which has no timeline. Give a "
+                                       "capture, or leave out --from and --to.",
+                                       path))
+        return NULL;
+    return store_read(path, program, build, summary, error);
+}
+
+bool input_is_spared(const struct program *program, const struct output *output, GError **error)
+{
+    const GPtrArray *const files = program_files(program);
+    for (guint i = 0; i < files->len; i++)
+        if (!output_spares(output, files->pdata[i], error))
+            return false;
+    return true;
+}
+
+void input_print_notes(const struct program *program)
+{
+    print_notes(g_ptr_array_ref((GPtrArray *)program_unnamed_files(program)));
 }

@@ -1,8 +1,11 @@
-/* What a command reads: captures, and the programs that they are of. */
+/* What a command reads: captures and stores, and the programs that they are of. */
 #ifndef HOST_INPUT_H
 #define HOST_INPUT_H
 
 #include "profile/profile.h"
+#include "write/output.h"
+
+struct store_summary;
 
 /* --elf, and the other options that say how addresses become names. */
 extern const GOptionEntry input_options[];
@@ -12,12 +15,25 @@ const char *input_elf(void);
 
 struct program *input_program(GError **error);
 
+/* The same with another ELF file, or none. With `all_inlines`, --no-inline has no effect. */
+struct program *input_program_of(const char *path, bool all_inlines, GError **error);
+
 /* The one operand of a command that takes no more, or NULL. */
 const char *input_operand(char **operands, GError **error);
 
 /* Reads the part of `path` that the options of selection.h choose. It fails if the file is
- * unreadable, is of another program, or has no samples. `listener` may be NULL. */
+ * unreadable, is of another program, or has no samples. `listener` may be NULL, and must be for a
+ * store. */
 struct profile *input_read(const char *path, struct program *program,
                            const struct listener *listener, GError **error);
+
+struct profile *input_read_store(const char *path, struct program *program,
+                                 struct store_summary *summary, GError **error);
+
+/* Fails if the output would replace a file that the program has read. */
+bool input_is_spared(const struct program *program, const struct output *output, GError **error);
+
+/* For a command that does not show the profile's concerns, which hold these. */
+void input_print_notes(const struct program *program);
 
 #endif

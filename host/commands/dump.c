@@ -1,12 +1,26 @@
 #include "write/dump.h"
 #include "command.h"
 #include "input.h"
-#include "write/output.h"
+#include "store/database.h"
+#include "store/listing.h"
 
 static void list_options(GPtrArray *arrays)
 {
     add_options(arrays, output_options);
     add_options(arrays, input_options);
+}
+
+static bool dump_store(FILE *out, const char *path, struct program *program, GError **error)
+{
+    g_auto(store_summary_t) summary = {0};
+    g_autoptr(profile_t) profile = input_read_store(path, program, &summary, error);
+    if (!profile)
+        return false;
+    store_list(out, profile, &summary);
+    if (summary.changes)
+        match_tell(summary.changes, profile->health.sampled_ns, program);
+    input_print_notes(program);
+    return true;
 }
 
 static int run(char **operands, GError **error)
@@ -15,14 +29,16 @@ static int run(char **operands, GError **error)
     g_autoptr(program_t) program = path ? input_program(error) : NULL;
     g_auto(output_t) output = {0};
     return !program ||
-           !output_open(&output, output_name, (const char *[]){path, input_elf(), NULL}, error) ||
-           !dump_capture(output.file, path, program, error) || !output_commit(&output, error);
+           !output_open_result(&output, output_name, (const char *[]){path, input_elf(), NULL},
+                               error) ||
+           !(database_is_at(path) ? dump_store : dump_capture)(output.file, path, program, error) ||
+           !input_is_spared(program, &output, error) || !output_commit(&output, error);
 }
 
 static const struct command dump = {
     .name = "dump",
     .operands = "CAPTURE",
-    .summary = "Print every record; with --elf, also each sample's stack",
+    .summary = "Print each record of a capture, with --elf its stack too; or what a store holds",
     .example = "capture.tkp --elf firmware.elf | less",
     .list_options = list_options,
     .run = run,

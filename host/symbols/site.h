@@ -34,6 +34,12 @@ struct site_table {
     bool inlines;
 };
 
+/* The function that holds its code, into which any others were inlined. */
+static inline const struct function *site_function(const struct site *site)
+{
+    return site->places[site->place_count - 1].function;
+}
+
 static inline struct site *site_add(struct site_table *table, const struct place *places,
                                     unsigned count)
 {

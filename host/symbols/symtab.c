@@ -89,7 +89,7 @@ static void add_plt(GArray *entries, Elf *elf)
         const char *const name =
             gelf_getshdr(section, &header) ? elf_strptr(elf, names, header.sh_name) : NULL;
         if (name && (g_str_has_prefix(name, ".plt") || g_str_equal(name, ".iplt"))) {
-            const struct entry entry = {.symbol = {"(plt)", NULL, header.sh_addr,
+            const struct entry entry = {.symbol = {SYMBOL_PLT, NULL, header.sh_addr,
                                                    header.sh_addr + header.sh_size, .is_plt = true},
                                         .sized = true};
             g_array_append_val(entries, entry);

@@ -4,6 +4,8 @@
 
 #include "image.h"
 
+#define SYMBOL_PLT "(plt)"
+
 struct symbol {
     const char *name;
     const char

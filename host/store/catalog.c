@@ -1,0 +1,167 @@
+#include "catalog.h"
+
+#include <zlib.h>
+
+#include "text.h"
+
+struct catalog {
+    struct database *database;
+    GHashTable *ids; /* of modules, symbols and sites */
+};
+
+char *build_identity(const struct module *module)
+{
+    const struct image *const image = module_image(module);
+    if (image->build_id_size)
+        return hex_text(image->build_id, image->build_id_size);
+    size_t size = 0;
+    const char *const file = elf_rawfile(image->elf, &size);
+    return g_strdup_printf("%08lx", crc32_z(0, (const Bytef *)file, size));
+}
+
+const char *symbol_source(struct module *module, const struct symbol *symbol)
+{
+    if (symbol->namesake == symbol || symbol->in_library)
+        return NULL;
+    return site_function(module_site(module, symbol->start))->file;
+}
+
+struct catalog *catalog_new(struct database *database)
+{
+    return g_memdup2(&(struct catalog){database, g_hash_table_new(NULL, NULL)},
+                     sizeof(struct catalog));
+}
+
+void catalog_free(struct catalog *catalog)
+{
+    g_hash_table_unref(catalog->ids);
+    g_free(catalog);
+}
+
+static int64_t recall(const struct catalog *catalog, const void *thing)
+{
+    return (int64_t)GPOINTER_TO_SIZE(g_hash_table_lookup(catalog->ids, thing));
+}
+
+static int64_t remember(struct catalog *catalog, const void *thing, int64_t id)
+{
+    g_hash_table_insert(catalog->ids, (gpointer)thing, GSIZE_TO_POINTER(id));
+    return id;
+}
+
+static int64_t add_symbol(struct catalog *catalog, struct module *module, int64_t build,
+                          const struct symbol *symbol)
+{
+    const int64_t id = recall(catalog, symbol);
+    if (id)
+        return id;
+    return remember(
+        catalog, symbol,
+        database_intern(catalog->database, TABLE_SYMBOLS,
+                        ROW(NUMBER(build), TEXT(symbol->name), TEXT(symbol->unit),
+                            TEXT(symbol_source(module, symbol)), NUMBER(symbol->start),
+                            NUMBER(symbol->end - symbol->start),
+                            NUMBER(symbol->in_library ? 0 : module_code(module, symbol)->hash))));
+}
+
+struct known_symbols {
+    struct catalog *catalog;
+    const struct symtab *symtab;
+};
+
+/* So a build that is in the store is not hashed again. */
+static void recognise_symbol(int64_t id, const struct cell *row, void *user)
+{
+    const struct known_symbols *const known = user;
+    const uint64_t address = (uint64_t)row[SYMBOL_ADDRESS].number;
+    const struct symbol *const symbol = symtab_at(known->symtab, address);
+    if (symbol && symbol->start == address && g_strcmp0(symbol->name, row[SYMBOL_NAME].text) == 0)
+        remember(known->catalog, symbol, id);
+}
+
+int64_t catalog_build(struct catalog *catalog, struct module *module, bool is_library)
+{
+    int64_t id = recall(catalog, module);
+    if (id)
+        return id;
+    g_autofree char *identity = build_identity(module);
+    id = database_intern(catalog->database, TABLE_BUILDS, ROW(TEXT(identity), NUMBER(is_library)));
+    if (!is_library) {
+        struct known_symbols known = {catalog, module_symtab(module)};
+        database_each(catalog->database, TABLE_SYMBOLS, ROW(NUMBER(id)), recognise_symbol, &known);
+        const GPtrArray *const symbols = symtab_symbols(known.symtab);
+        symbols_link_namesakes(symbols);
+        for (guint i = 0; i < symbols->len; i++)
+            add_symbol(catalog, module, id, symbols->pdata[i]);
+    }
+    return remember(catalog, module, id);
+}
+
+static int64_t add_file(struct catalog *catalog, const char *path)
+{
+    return path ? database_intern(catalog->database, TABLE_FILES, ROW(TEXT(path))) : 0;
+}
+
+static int64_t add_places(struct catalog *catalog, const struct site *site, int64_t build)
+{
+    int64_t id = 0;
+    for (unsigned i = site->place_count; i-- > 0;) {
+        const struct place *const place = &site->places[i];
+        const struct function *const function = place->function;
+        const int64_t function_id = database_intern(
+            catalog->database, TABLE_FUNCTIONS,
+            ROW(NUMBER(build), TEXT(function->name),
+                TEXT(function->linkage == function->name ? NULL : function->linkage),
+                NUMBER(add_file(catalog, function->file)), NUMBER(function->line)));
+        id = database_intern(catalog->database, TABLE_PLACES,
+                             ROW(NUMBER(id), NUMBER(function_id),
+                                 NUMBER(add_file(catalog, place->file)), NUMBER(place->line),
+                                 NUMBER(site->discriminators[i])));
+    }
+    return id;
+}
+
+/* A program's build is added when its run begins, so one that is new here is a library's. */
+static void describe_instruction(struct catalog *catalog, const struct site *site, struct cell *row)
+{
+    const struct symbol *const symbol = site->symbol;
+    const int64_t build = catalog_build(catalog, site->module, true);
+    row[SITE_KIND].number = SITE_IS_INSTRUCTION;
+    row[SITE_PLACE].number = add_places(catalog, site, build);
+    row[SITE_SYMBOL].number = symbol ? add_symbol(catalog, site->module, build, symbol) : 0;
+    row[SITE_ADDRESS].number = (int64_t)site->address;
+    row[SITE_OBJECT].number = add_file(catalog, site->file);
+    if (symbol && !symbol->in_library)
+        row[SITE_INSTRUCTION].number =
+            code_instruction(module_code(site->module, symbol), site->address - symbol->start);
+}
+
+static unsigned first_place(const struct site *part, const struct site *whole)
+{
+    unsigned first = part->instruction ? 0 : whole->place_count - part->place_count;
+    while (first && (whole->places[first].function != part->places->function ||
+                     whole->places[first].line != part->places->line))
+        first--;
+    return first;
+}
+
+int64_t catalog_site(struct catalog *catalog, const struct site *site)
+{
+    const int64_t id = recall(catalog, site);
+    if (id)
+        return id;
+    struct cell row[COLUMNS_MAX] = {0};
+    const struct site *const whole = site->module ? module_site(site->module, site->address) : NULL;
+    if (!whole) {
+        row[SITE_KIND].number = site->is_label ? SITE_IS_LABEL : SITE_IS_ADDED;
+        row[SITE_PLACE].number = add_places(catalog, site, 0);
+    } else if (whole == site) {
+        describe_instruction(catalog, site, row);
+    } else {
+        row[SITE_KIND].number = SITE_IS_PART;
+        row[SITE_WHOLE].number = catalog_site(catalog, whole);
+        row[SITE_FIRST].number = first_place(site, whole);
+        row[SITE_COUNT].number = site->place_count;
+    }
+    return remember(catalog, site, database_intern(catalog->database, TABLE_SITES, row));
+}

@@ -1,0 +1,90 @@
+#include "creation.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static bool exists(const char *path)
+{
+    struct stat status;
+    return lstat(path, &status) == 0;
+}
+
+static char *unused_name(const char *path)
+{
+    char *name = g_strconcat(path, ".old", NULL);
+    for (unsigned i = 2; exists(name); i++) {
+        g_free(name);
+        name = g_strdup_printf("%s.old%u", path, i);
+    }
+    return name;
+}
+
+/* Where there are hard links, `path` names a whole store at every moment. SQLite would apply an old
+ * journal to the new file, so that goes with the old one. */
+static bool put_in_place(const char *temporary, const char *path, char **old_path)
+{
+    g_autofree char *journal = g_strconcat(path, "-journal", NULL);
+    if (exists(path)) {
+        *old_path = unused_name(path);
+        g_autofree char *old_journal = g_strconcat(*old_path, "-journal", NULL);
+        if (link(path, *old_path) != 0 && rename(path, *old_path) != 0)
+            return false;
+        rename(journal, old_journal);
+    }
+    unlink(journal);
+    return rename(temporary, path) == 0;
+}
+
+static bool write_file(struct database *database, const char *folder, const char *path,
+                       char **old_path, GError **error)
+{
+    g_autofree char *temporary =
+        g_build_filename(*folder == '/' ? "/" : ".", folder, ".tickprof-XXXXXX", NULL);
+    const int fd = g_mkstemp_full(temporary, O_WRONLY | O_CLOEXEC, 0666);
+    if (fd < 0)
+        return FAIL_SYSTEM(error, errno, "cannot create the store %s", path);
+    const bool ok = database_save(database, temporary, error) &&
+                    ((fsync(fd) == 0 && put_in_place(temporary, path, old_path)) ||
+                     FAIL_SYSTEM(error, errno, "cannot create the store %s", path));
+    close(fd);
+    if (!ok) {
+        g_autofree char *journal = g_strconcat(temporary, "-journal", NULL);
+        unlink(journal);
+        unlink(temporary);
+    }
+    return ok;
+}
+
+/* Merges that would create the same store take turns by a lock on its folder. */
+enum creation store_create(struct database *database, const char *path, bool afresh,
+                           char **old_path, GError **error)
+{
+    g_autofree char *target =
+        g_file_test(path, G_FILE_TEST_IS_SYMLINK) ? realpath(path, NULL) : NULL;
+    path = target ? target : path;
+    /* If it is a sound store, this waits for a merge into it to end, and keeps others out. */
+    g_autoptr(database_t) old = afresh ? database_open(path, true, NULL) : NULL;
+    g_autofree char *folder = g_path_get_dirname(path);
+    const int lock = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (lock < 0 && !FAIL_SYSTEM(error, errno, "cannot create the store %s", path))
+        return CREATION_FAILED;
+    flock(lock, LOCK_EX);
+
+    sigset_t all, before;
+    sigfillset(&all);
+    sigprocmask(SIG_BLOCK, &all, &before); /* so that Ctrl-C leaves no temporary file */
+    enum creation creation = CREATION_TOO_LATE;
+    if (afresh || !exists(path))
+        creation =
+            write_file(database, folder, path, old_path, error) ? CREATION_DONE : CREATION_FAILED;
+    fsync(lock);
+    close(lock);
+    sigprocmask(SIG_SETMASK, &before, NULL);
+    return creation;
+}

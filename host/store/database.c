@@ -1,0 +1,498 @@
+#include "database.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sqlite3.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#include <zlib.h>
+
+#define APPLICATION_ID 0x746b7073 /* "tkps" */
+#define VERSION 1
+
+/* Of SQLite's header. */
+#define MAGIC "SQLite format 3"
+#define HEADER_SIZE 100
+#define VERSION_AT 60
+#define APPLICATION_ID_AT 68
+
+#define AFRESH "or start afresh with 'tickprof merge --force', which keeps the old file beside it"
+
+enum type {
+    INTEGER,
+    TEXT,
+    BLOB
+};
+
+struct column {
+    const char *name;
+    enum type type;
+    enum table refers_to;
+};
+
+#define PLAIN(name, type)                                                                          \
+    {                                                                                              \
+        name, type, TABLE_NONE                                                                     \
+    }
+#define ID_IN(name, table)                                                                         \
+    {                                                                                              \
+        name, INTEGER, table                                                                       \
+    }
+
+static const struct schema {
+    const char *name;
+    struct column columns[COLUMNS_MAX + 1];
+} tables[TABLE_COUNT] = {
+    [TABLE_BUILDS] = {"builds", {PLAIN("identity", TEXT), PLAIN("is_library", INTEGER)}},
+    [TABLE_SYMBOLS] = {"symbols",
+                       {ID_IN("build", TABLE_BUILDS), PLAIN("name", TEXT), PLAIN("unit", TEXT),
+                        PLAIN("source", TEXT), PLAIN("address", INTEGER), PLAIN("size", INTEGER),
+                        PLAIN("hash", INTEGER)}},
+    [TABLE_FILES] = {"files", {PLAIN("path", TEXT)}},
+    [TABLE_FUNCTIONS] = {"functions",
+                         {ID_IN("build", TABLE_BUILDS), PLAIN("name", TEXT), PLAIN("linkage", TEXT),
+                          ID_IN("file", TABLE_FILES), PLAIN("line", INTEGER)}},
+    [TABLE_PLACES] = {"places",
+                      {ID_IN("outer_place", TABLE_PLACES), ID_IN("function", TABLE_FUNCTIONS),
+                       ID_IN("file", TABLE_FILES), PLAIN("line", INTEGER),
+                       PLAIN("discriminator", INTEGER)}},
+    [TABLE_SITES] = {"sites",
+                     {PLAIN("kind", INTEGER), ID_IN("place", TABLE_PLACES),
+                      ID_IN("symbol", TABLE_SYMBOLS), PLAIN("instruction", INTEGER),
+                      PLAIN("address", INTEGER), ID_IN("object", TABLE_FILES),
+                      ID_IN("whole", TABLE_SITES), PLAIN("first_place", INTEGER),
+                      PLAIN("place_count", INTEGER)}},
+    [TABLE_COPIES] = {"copies",
+                      {PLAIN("recording", TEXT), ID_IN("build", TABLE_BUILDS),
+                       PLAIN("digest", INTEGER), PLAIN("details", TEXT), PLAIN("packets", BLOB),
+                       PLAIN("stacks", BLOB)}},
+    [TABLE_SAMPLES] = {"samples", {ID_IN("copy", TABLE_COPIES), PLAIN("bytes", BLOB)}},
+};
+
+enum query {
+    QUERY_ADD,
+    QUERY_ALL,
+    QUERY_SOME,
+    QUERY_ONE,
+    QUERY_COUNT
+};
+
+struct database {
+    sqlite3 *sqlite;
+    char *name;
+    GError *error;
+    uint32_t checksum; /* the sum of each row's */
+    sqlite3_stmt *queries[TABLE_COUNT][QUERY_COUNT];
+    GHashTable *interned[TABLE_COUNT]; /* ids, by their rows' keys */
+    GString *key;
+};
+
+/* ---- Failures -------------------------------------------------------------------------------- */
+
+bool database_require(struct database *database, bool sound)
+{
+    if (!sound && !database->error)
+        (void)FAIL(&database->error, "the store %s is damaged. Put a good copy back, " AFRESH ".",
+                   database->name);
+    return sound;
+}
+
+static bool succeeds(struct database *database, int result)
+{
+    if (database->error || result == SQLITE_OK || result == SQLITE_ROW || result == SQLITE_DONE)
+        return !database->error;
+    const int number = result == SQLITE_FULL       ? ENOSPC
+                       : result == SQLITE_READONLY ? EACCES
+                                                   : sqlite3_system_errno(database->sqlite);
+    if (result == SQLITE_CORRUPT || result == SQLITE_NOTADB || result == SQLITE_ERROR)
+        return database_require(database, false);
+    if (sqlite3_extended_errcode(database->sqlite) == SQLITE_READONLY_DBMOVED)
+        return FAIL(&database->error, "%s was replaced meanwhile. Merge again.", database->name);
+    if (number && result != SQLITE_BUSY)
+        return FAIL_SYSTEM(&database->error, number, "cannot use the store %s", database->name);
+    return FAIL(&database->error, "cannot use the store %s: %s. It is as it was; try again.",
+                database->name, sqlite3_errstr(result));
+}
+
+bool database_check(const struct database *database, GError **error)
+{
+    if (database->error)
+        g_propagate_error(error, g_error_copy(database->error));
+    return !database->error;
+}
+
+/* ---- Rows ------------------------------------------------------------------------------------ */
+
+static int take_number(void *number, int count, char **values, char **names)
+{
+    (void)count;
+    (void)names;
+    *(int64_t *)number = values[0] ? g_ascii_strtoll(values[0], NULL, 10) : -1;
+    return 0;
+}
+
+/* Gives the last number that results, or -1. The format is that of sqlite3_mprintf(). */
+static int64_t execute(struct database *database, const char *format, ...)
+{
+    va_list list;
+    va_start(list, format);
+    char *const sql = sqlite3_vmprintf(format, list);
+    va_end(list);
+    int64_t number = -1;
+    if (!database->error)
+        succeeds(database, sqlite3_exec(database->sqlite, sql, take_number, &number, NULL));
+    sqlite3_free(sql);
+    return number;
+}
+
+static sqlite3_stmt *prepare(struct database *database, enum table table, enum query query)
+{
+    sqlite3_stmt **const statement = &database->queries[table][query];
+    if (*statement || database->error)
+        return *statement;
+    g_autoptr(GString) sql = g_string_new(NULL);
+    if (query == QUERY_ADD) {
+        g_string_printf(sql, "INSERT INTO %s VALUES (NULL", tables[table].name);
+        for (const struct column *column = tables[table].columns; column->name; column++)
+            g_string_append(sql, ", ?");
+        g_string_append(sql, ")");
+    } else {
+        g_string_printf(sql, "SELECT * FROM %s", tables[table].name);
+        if (query != QUERY_ALL)
+            g_string_append_printf(sql, " WHERE %s = ?",
+                                   query == QUERY_ONE ? "id" : tables[table].columns->name);
+        g_string_append(sql, " ORDER BY id");
+    }
+    succeeds(database, sqlite3_prepare_v2(database->sqlite, sql->str, -1, statement, NULL));
+    return *statement;
+}
+
+static void bind(struct database *database, sqlite3_stmt *statement, int index, enum type type,
+                 const struct cell *cell)
+{
+    succeeds(database, type == INTEGER ? sqlite3_bind_int64(statement, index, cell->number)
+                       : type == TEXT
+                           ? sqlite3_bind_text(statement, index, cell->text, -1, SQLITE_STATIC)
+                           : sqlite3_bind_blob64(statement, index, cell->text,
+                                                 (sqlite3_uint64)cell->number, SQLITE_STATIC));
+}
+
+static void append_number(GString *key, int64_t number)
+{
+    g_string_append_len(key, (const char *)&(int64_t){GINT64_TO_LE(number)}, sizeof number);
+}
+
+/* The row as bytes, in which a blob's CRC stands for it. */
+static GString *key_of(struct database *database, enum table table, const struct cell *row)
+{
+    GString *const key = g_string_truncate(database->key, 0);
+    for (const struct column *column = tables[table].columns; column->name; column++) {
+        const struct cell *const cell = row++;
+        if (column->type == INTEGER)
+            append_number(key, cell->number);
+        else if (column->type == BLOB)
+            append_number(key,
+                          (int64_t)crc32_z(0, (const Bytef *)cell->text, (size_t)cell->number));
+        else
+            g_string_append_c(g_string_append(key, cell->text ? cell->text : "\xff"), 0);
+    }
+    return key;
+}
+
+static uint32_t checksum_of(struct database *database, enum table table, int64_t id,
+                            const struct cell *row)
+{
+    GString *const key = key_of(database, table, row);
+    append_number(key, id);
+    return (uint32_t)crc32_z(0, (const Bytef *)key->str, key->len);
+}
+
+int64_t database_add(struct database *database, enum table table, const struct cell *row)
+{
+    sqlite3_stmt *const statement = prepare(database, table, QUERY_ADD);
+    for (int i = 0; !database->error && tables[table].columns[i].name; i++)
+        bind(database, statement, i + 1, tables[table].columns[i].type, &row[i]);
+    if (!database->error)
+        succeeds(database, sqlite3_step(statement));
+    sqlite3_reset(statement);
+    const int64_t id = database->error ? 0 : sqlite3_last_insert_rowid(database->sqlite);
+    database->checksum += checksum_of(database, table, id, row);
+    return id;
+}
+
+static struct cell read_cell(sqlite3_stmt *statement, int index, enum type type)
+{
+    if (type == INTEGER)
+        return (struct cell)NUMBER(sqlite3_column_int64(statement, index));
+    if (type == TEXT)
+        return (struct cell)TEXT((const char *)sqlite3_column_text(statement, index));
+    const void *const bytes = sqlite3_column_blob(statement, index);
+    return (struct cell)BLOB(bytes, sqlite3_column_bytes(statement, index));
+}
+
+static void select_rows(struct database *database, enum table table, enum query query,
+                        const struct cell *wanted, row_fn *visit, void *user)
+{
+    sqlite3_stmt *const statement = prepare(database, table, query);
+    if (wanted && !database->error)
+        bind(database, statement, 1, query == QUERY_ONE ? INTEGER : tables[table].columns->type,
+             wanted);
+    int result = SQLITE_OK;
+    while (!database->error && (result = sqlite3_step(statement)) == SQLITE_ROW) {
+        struct cell row[COLUMNS_MAX] = {0};
+        for (int i = 0; tables[table].columns[i].name; i++)
+            row[i] = read_cell(statement, i + 1, tables[table].columns[i].type);
+        visit(sqlite3_column_int64(statement, 0), row, user);
+    }
+    succeeds(database, result);
+    sqlite3_reset(statement);
+}
+
+void database_each(struct database *database, enum table table, const struct cell *first,
+                   row_fn *visit, void *user)
+{
+    select_rows(database, table, first ? QUERY_SOME : QUERY_ALL, first, visit, user);
+}
+
+/* What a visitor of rows in this file works on. */
+struct visit {
+    struct database *database;
+    enum table table;
+    uint32_t checksum;
+    int64_t *counts; /* of each table's rows so far */
+    GArray **ids;
+};
+
+static void sum_row(int64_t id, const struct cell *row, void *user)
+{
+    struct visit *const visit = user;
+    visit->checksum += checksum_of(visit->database, visit->table, id, row);
+}
+
+void database_remove_copy(struct database *database, int64_t id)
+{
+    struct visit visit = {.database = database, .table = TABLE_COPIES};
+    select_rows(database, TABLE_COPIES, QUERY_ONE, ROW(NUMBER(id)), sum_row, &visit);
+    visit.table = TABLE_SAMPLES;
+    database_each(database, TABLE_SAMPLES, ROW(NUMBER(id)), sum_row, &visit);
+    database->checksum -= visit.checksum;
+    execute(database, "DELETE FROM copies WHERE id = %lld; DELETE FROM samples WHERE copy = %lld",
+            (long long)id, (long long)id);
+}
+
+static void free_key(gpointer key)
+{
+    g_string_free(key, true);
+}
+
+static void remember_row(int64_t id, const struct cell *row, void *user)
+{
+    const struct visit *const visit = user;
+    const GString *const key = key_of(visit->database, visit->table, row);
+    g_hash_table_insert(visit->database->interned[visit->table],
+                        g_string_new_len(key->str, (gssize)key->len), GSIZE_TO_POINTER(id));
+}
+
+int64_t database_intern(struct database *database, enum table table, const struct cell *row)
+{
+    struct visit visit = {.database = database, .table = table};
+    if (!database->interned[table]) {
+        database->interned[table] = g_hash_table_new_full(
+            (GHashFunc)g_string_hash, (GEqualFunc)g_string_equal, free_key, NULL);
+        database_each(database, table, NULL, remember_row, &visit);
+    }
+    int64_t id = (int64_t)GPOINTER_TO_SIZE(
+        g_hash_table_lookup(database->interned[table], key_of(database, table, row)));
+    if (!id)
+        remember_row(id = database_add(database, table, row), row, &visit);
+    return id;
+}
+
+static void import_row(int64_t id, const struct cell *row, void *user)
+{
+    (void)id;
+    const struct visit *const visit = user;
+    struct cell own[COLUMNS_MAX];
+    memcpy(own, row, sizeof own);
+    for (int i = 0; i < COLUMNS_MAX; i++) {
+        const enum table other = tables[visit->table].columns[i].refers_to;
+        if (other)
+            own[i].number = g_array_index(visit->ids[other], int64_t, row[i].number);
+    }
+    const int64_t own_id = database_intern(visit->database, visit->table, own);
+    g_array_append_val(visit->ids[visit->table], own_id);
+}
+
+void database_import(struct database *database, struct database *from, GArray *ids[TABLE_COPIES])
+{
+    for (enum table table = TABLE_BUILDS; table < TABLE_COPIES; table++) {
+        ids[table] = g_array_set_size(g_array_new(false, true, sizeof(int64_t)), 1);
+        database_each(from, table, NULL, import_row,
+                      &(struct visit){.database = database, .table = table, .ids = ids});
+    }
+}
+
+/* ---- The file -------------------------------------------------------------------------------- */
+
+/* Readers can then use any id as an index. Copies alone are ever removed. */
+static void verify_row(int64_t id, const struct cell *row, void *user)
+{
+    struct visit *const visit = user;
+    sum_row(id, row, visit);
+    for (const struct column *column = tables[visit->table].columns; column->name; column++) {
+        const uint64_t other = (uint64_t)row++->number;
+        database_require(visit->database,
+                         !column->refers_to || other <= (uint64_t)visit->counts[column->refers_to]);
+    }
+    database_require(visit->database,
+                     visit->table >= TABLE_COPIES || id == visit->counts[visit->table] + 1);
+    visit->counts[visit->table] = id;
+}
+
+/* SQLite notices damage to its own structures, but not to the values in them. */
+static void verify(struct database *database)
+{
+    database_require(database, execute(database, "SELECT min(integrity_check = 'ok') FROM "
+                                                 "pragma_integrity_check(1)") == 1);
+    int64_t counts[TABLE_COUNT] = {0};
+    struct visit visit = {.database = database, .counts = counts};
+    for (visit.table = TABLE_BUILDS; visit.table < TABLE_COUNT; visit.table++)
+        database_each(database, visit.table, NULL, verify_row, &visit);
+    database->checksum = visit.checksum;
+    database_require(database, execute(database, "SELECT value FROM checksum") == visit.checksum);
+}
+
+static ssize_t read_header(const char *path, uint8_t header[HEADER_SIZE])
+{
+    const int fd = open(path, O_RDONLY | O_CLOEXEC);
+    const ssize_t size = fd < 0 ? -1 : read(fd, header, HEADER_SIZE);
+    const int number = errno;
+    if (fd >= 0)
+        close(fd);
+    errno = number;
+    return size;
+}
+
+bool database_is_at(const char *path)
+{
+    uint8_t header[HEADER_SIZE] = {0};
+    return !g_str_equal(path, "-") && g_file_test(path, G_FILE_TEST_IS_REGULAR) &&
+           read_header(path, header) > 0 && memcmp(header, MAGIC, sizeof MAGIC) == 0;
+}
+
+static uint32_t big_endian(const uint8_t *bytes)
+{
+    uint32_t value;
+    memcpy(&value, bytes, sizeof value);
+    return GUINT32_FROM_BE(value);
+}
+
+/* This comes before SQLite opens the file, since that can change another program's database. */
+static bool check_header(struct database *database)
+{
+    const char *const path = database->name;
+    GError **const error = &database->error;
+    uint8_t header[HEADER_SIZE] = {0};
+    const ssize_t size = read_header(path, header);
+    if (size < 0)
+        return FAIL_SYSTEM(error, errno, "cannot read the store %s", path);
+    if (size == 0)
+        return FAIL(error, "%s is empty, and so no profile store. Remove it, " AFRESH ".", path);
+    if (memcmp(header, MAGIC, MIN(sizeof MAGIC, (size_t)size)) != 0)
+        return FAIL(
+            error,
+            "%s is not a profile store. Name the store first and the captures after it, " AFRESH
+            ".",
+            path);
+    if (!database_require(database, size == HEADER_SIZE))
+        return false;
+    if (big_endian(header + APPLICATION_ID_AT) != APPLICATION_ID)
+        return FAIL(error,
+                    "%s is not a profile store, but another program's database. Name another file.",
+                    path);
+    const uint32_t version = big_endian(header + VERSION_AT);
+    if (version > VERSION)
+        return FAIL(error,
+                    "the store %s has format version %u, and this tickprof reads up to version %d. "
+                    "Use a newer tickprof.",
+                    path, version, VERSION);
+    return database_require(database, version != 0);
+}
+
+static struct database *allocate(const char *name)
+{
+    struct database *const database = g_new0(struct database, 1);
+    database->name = g_strdup(name);
+    database->key = g_string_new(NULL);
+    return database;
+}
+
+/* A reader too opens it for writing if it may, to undo what a killed merge left half done. */
+static void connect_to(struct database *database, const char *path)
+{
+    succeeds(database, sqlite3_open_v2(path, &database->sqlite,
+                                       SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL));
+    sqlite3_busy_timeout(database->sqlite, INT32_MAX);
+    execute(database, "PRAGMA trusted_schema = OFF");
+}
+
+struct database *database_open(const char *path, bool to_write, GError **error)
+{
+    g_autoptr(database_t) database = allocate(path);
+    if (check_header(database)) {
+        /* SQLite has meanings of its own for such names as :memory: and file:a. */
+        g_autofree char *plain = g_strconcat(g_path_is_absolute(path) ? "" : "./", path, NULL);
+        connect_to(database, plain);
+        /* Nothing reaches the file before the commit, so a merge that adds nothing leaves it be. */
+        execute(database, to_write ? "PRAGMA cache_spill = OFF; BEGIN IMMEDIATE" : "BEGIN");
+        verify(database);
+    }
+    return database_check(database, error) ? g_steal_pointer(&database) : NULL;
+}
+
+struct database *database_new(const char *name)
+{
+    static const char *const types[] = {[INTEGER] = "INTEGER", [TEXT] = "TEXT", [BLOB] = "BLOB"};
+    struct database *const database = allocate(name);
+    connect_to(database, "");
+    execute(database, "BEGIN; PRAGMA application_id = %d; PRAGMA user_version = %d", APPLICATION_ID,
+            VERSION);
+    for (enum table table = TABLE_BUILDS; table < TABLE_COUNT; table++) {
+        g_autoptr(GString) columns = g_string_new("id INTEGER PRIMARY KEY");
+        for (const struct column *column = tables[table].columns; column->name; column++)
+            g_string_append_printf(columns, ", %s %s", column->name, types[column->type]);
+        execute(database, "CREATE TABLE %s (%s)", tables[table].name, columns->str);
+    }
+    execute(database, "CREATE INDEX copies_by_recording ON copies (recording);"
+                      "CREATE INDEX samples_by_copy ON samples (copy);"
+                      "CREATE TABLE checksum (value INTEGER); INSERT INTO checksum VALUES (0)");
+    return database;
+}
+
+bool database_commit(struct database *database, GError **error)
+{
+    execute(database, "UPDATE checksum SET value = %u; COMMIT", database->checksum);
+    return database_check(database, error);
+}
+
+bool database_save(struct database *database, const char *path, GError **error)
+{
+    execute(database, "VACUUM INTO %Q", path);
+    return database_check(database, error);
+}
+
+void database_close(struct database *database)
+{
+    for (enum table table = TABLE_BUILDS; table < TABLE_COUNT; table++) {
+        for (enum query query = 0; query < QUERY_COUNT; query++)
+            sqlite3_finalize(database->queries[table][query]);
+        g_clear_pointer(&database->interned[table], g_hash_table_unref);
+    }
+    sqlite3_close(database->sqlite);
+    g_clear_error(&database->error);
+    g_string_free(database->key, true);
+    g_free(database->name);
+    g_free(database);
+}

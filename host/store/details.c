@@ -1,0 +1,181 @@
+#include "details.h"
+
+#include <jansson.h>
+
+#define AT(health, offset) (*(uint64_t *)((char *)(health) + (offset)))
+#define FIELD(member) offsetof(struct health, member)
+
+/* In the order of their flags. */
+static const size_t sample_sums[] = {FIELD(late_ns), FIELD(backed_off_ns), FIELD(broken_ns),
+                                     FIELD(truncated_ns), FIELD(unseen_ns)};
+
+static const struct {
+    const char *name;
+    size_t offset;
+} run_sums[] = {
+    {"dropped_ns", FIELD(dropped_ns)},
+    {"lost_ns", FIELD(lost_ns)},
+    {"missed_ns", FIELD(missed_ns)},
+    {"unsampled", FIELD(unsampled)},
+    {"handler_ns", FIELD(handler_ns)},
+    {"handler_among_ns", FIELD(handler_among_ns)},
+    {"packet_bytes", FIELD(capture.packet_bytes)},
+    {"damaged_packets", FIELD(capture.damaged_packets)},
+};
+
+unsigned context_flags(const struct health *before, const struct health *after)
+{
+    unsigned flags = after->stacks != before->stacks ? CONTEXT_HAS_STACK : 0;
+    for (unsigned i = 0; i < G_N_ELEMENTS(sample_sums); i++)
+        if (AT(before, sample_sums[i]) != AT(after, sample_sums[i]))
+            flags |= (unsigned)CONTEXT_FIRST_SUM << i;
+    return flags;
+}
+
+void context_add(const struct context *context, struct profile *profile, struct path *path,
+                 uint64_t ns)
+{
+    struct health *const health = &profile->health;
+    profile_add(profile, path, &context->tags, ns, context->flags & CONTEXT_HAS_STACK);
+    health->mixed_rates |= context->interval_ns != health->interval_ns;
+    if (context->flags & CONTEXT_FAULT)
+        health->fault = path->node->parent;
+    for (unsigned i = 0; i < G_N_ELEMENTS(sample_sums); i++)
+        if (context->flags & (unsigned)CONTEXT_FIRST_SUM << i)
+            AT(health, sample_sums[i]) += ns;
+}
+
+static json_t *list_numbers(const uint64_t *numbers, size_t count)
+{
+    json_t *const list = json_array();
+    for (size_t i = 0; i < count; i++)
+        json_array_append_new(list, json_integer((json_int_t)numbers[i]));
+    return list;
+}
+
+static void read_numbers(const json_t *list, uint64_t *numbers, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        numbers[i] = (uint64_t)json_integer_value(json_array_get(list, i));
+}
+
+char *details_write(const struct details *details, const GPtrArray *tracks)
+{
+    const struct health *const health = &details->health;
+    json_t *const track_list = json_array();
+    for (guint i = 0; i < tracks->len; i++) {
+        const struct track *const track = tracks->pdata[i];
+        json_array_append_new(track_list, json_pack("[s s?]", track->name, track->task));
+    }
+    json_t *const contexts = json_array();
+    for (guint i = 0; i < details->contexts->len; i++) {
+        const struct context *const context = &g_array_index(details->contexts, struct context, i);
+        const struct tags *const tags = &context->tags;
+        json_array_append_new(
+            contexts, json_pack("[i i i s? I i]", tags->track->index, tags->core, tags->state,
+                                tags->category, (json_int_t)context->interval_ns, context->flags));
+    }
+    json_auto_t *object = json_pack(
+        "{s:s, s:o, s:o, s:I, s:I, s:i, s:b, s:b, s:b, s:b, s:o, s:s?, s:I}", "program",
+        details->program, "tracks", track_list, "contexts", contexts, "interval_ns",
+        (json_int_t)health->interval_ns, "sampled_ns", (json_int_t)health->sampled_ns, "traits",
+        health->traits, "linux", health->is_linux, "unfinished", health->unfinished_runs,
+        "ram_dump", health->capture.is_ram_dump, "mangled", health->capture.looks_mangled, "notes",
+        list_numbers(health->notes, TKP_NOTE_COUNT), "culprit", health->culprit, "culprit_ns",
+        (json_int_t)health->culprit_ns);
+    for (size_t i = 0; i < G_N_ELEMENTS(run_sums); i++)
+        json_object_set_new(object, run_sums[i].name,
+                            json_integer((json_int_t)AT(health, run_sums[i].offset)));
+    return json_dumps(object, JSON_COMPACT);
+}
+
+static uint64_t number_in(const json_t *object, const char *key)
+{
+    return (uint64_t)json_integer_value(json_object_get(object, key));
+}
+
+static const char *text_in(struct names *names, const json_t *object, const char *key)
+{
+    return names_text(names, json_string_value(json_object_get(object, key)));
+}
+
+static void read_health(struct health *health, const json_t *object, struct names *names)
+{
+    *health = (struct health){
+        .interval_ns = (uint32_t)number_in(object, "interval_ns"),
+        .sampled_ns = number_in(object, "sampled_ns"),
+        .runs = 1,
+        .traits = (unsigned)number_in(object, "traits"),
+        .is_linux = json_is_true(json_object_get(object, "linux")),
+        .unfinished_runs = json_is_true(json_object_get(object, "unfinished")),
+        .capture.is_ram_dump = json_is_true(json_object_get(object, "ram_dump")),
+        .capture.looks_mangled = json_is_true(json_object_get(object, "mangled")),
+        .culprit = text_in(names, object, "culprit"),
+        .culprit_ns = number_in(object, "culprit_ns"),
+    };
+    read_numbers(json_object_get(object, "notes"), health->notes, TKP_NOTE_COUNT);
+    for (size_t i = 0; i < G_N_ELEMENTS(run_sums); i++)
+        AT(health, run_sums[i].offset) = number_in(object, run_sums[i].name);
+}
+
+static const struct track *find_track(const json_t *pair, struct profile *profile,
+                                      GHashTable *tracks)
+{
+    const char *const name = json_string_value(json_array_get(pair, 0));
+    struct track *track = name ? g_hash_table_lookup(tracks, name) : NULL;
+    if (name && !track) {
+        track = profile_track(profile, name, json_string_value(json_array_get(pair, 1)));
+        g_hash_table_insert(tracks, track->name, track);
+    }
+    return track;
+}
+
+bool details_read(struct details *details, const char *text, struct profile *profile,
+                  GHashTable *tracks)
+{
+    struct names *const names = program_names(profile->program);
+    json_auto_t *object = text ? json_loads(text, 0, NULL) : NULL;
+    details->program = text_in(names, object, "program");
+    details->contexts = g_array_new(false, false, sizeof(struct context));
+    read_health(&details->health, object, names);
+
+    const json_t *const track_list = json_object_get(object, "tracks");
+    for (size_t i = 0; i < json_array_size(track_list); i++)
+        find_track(json_array_get(track_list, i), profile, tracks);
+    const json_t *const contexts = json_object_get(object, "contexts");
+    for (size_t i = 0; i < json_array_size(contexts); i++) {
+        const json_t *const list = json_array_get(contexts, i);
+        uint64_t numbers[6];
+        read_numbers(list, numbers, G_N_ELEMENTS(numbers));
+        const struct context context = {
+            .tags.track = find_track(json_array_get(track_list, numbers[0]), profile, tracks),
+            .tags.core = (int)numbers[1],
+            .tags.state = (enum state)numbers[2],
+            .tags.category = names_text(names, json_string_value(json_array_get(list, 3))),
+            .interval_ns = (uint32_t)numbers[4],
+            .flags = (unsigned)numbers[5],
+        };
+        if (!context.tags.track || numbers[2] >= STATE_COUNT || !details->health.interval_ns)
+            return false;
+        g_array_append_val(details->contexts, context);
+    }
+    return details->program;
+}
+
+void details_add_health(struct health *sum, const struct health *health)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(run_sums); i++)
+        AT(sum, run_sums[i].offset) += AT(health, run_sums[i].offset);
+    for (int i = 0; i < TKP_NOTE_COUNT; i++)
+        sum->notes[i] = MAX(sum->notes[i], health->notes[i]);
+    sum->runs += health->runs;
+    sum->unfinished_runs += health->unfinished_runs;
+    sum->traits |= health->traits;
+    sum->is_linux |= health->is_linux;
+    sum->capture.is_ram_dump |= health->capture.is_ram_dump;
+    sum->capture.looks_mangled |= health->capture.looks_mangled;
+    if (health->culprit_ns > sum->culprit_ns) {
+        sum->culprit = health->culprit;
+        sum->culprit_ns = health->culprit_ns;
+    }
+}

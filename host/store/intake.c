@@ -1,0 +1,256 @@
+/* Each run has a profile and a builder of its own, so it comes out the same whatever else its
+ * capture holds. */
+#include "intake.h"
+
+#include <inttypes.h>
+
+#include "details.h"
+#include "profile/builder.h"
+#include "profile/runs.h"
+#include "text.h"
+
+#define SAMPLE_DIGEST_BITS 21 /* three bytes */
+
+struct run {
+    struct builder *builder;
+    struct copy *copy;
+    struct details details;
+    GHashTable *context_numbers; /* plus 1 */
+    struct item_coder coders[ITEM_KINDS];
+    uint64_t sampled[TKP_FORMAT_MAX_TRACKS]; /* each lane's periods so far */
+};
+
+struct intake {
+    const struct intake_options *options;
+    struct runs runs;
+    struct run *run;         /* NULL in one of another build */
+    struct profile *profile; /* of the last run */
+    struct listener listener;
+    struct stretch stretch;           /* the last one told */
+    GArray *packets;                  /* of the segment whose header comes next */
+    struct capture_summary unclaimed; /* by any run so far */
+    bool has_samples;
+    char *nameless; /* a program whose own file could not be used */
+};
+
+static guint hash_context(gconstpointer key)
+{
+    const struct context *const context = key;
+    return (context->tags.track->index * 31 + context->flags) * 31 +
+           g_direct_hash(context->tags.category);
+}
+
+static gboolean same_context(gconstpointer left, gconstpointer right)
+{
+    const struct context *const a = left;
+    const struct context *const b = right;
+    return a->tags.track == b->tags.track && a->tags.core == b->tags.core &&
+           a->tags.state == b->tags.state && a->tags.category == b->tags.category &&
+           a->interval_ns == b->interval_ns && a->flags == b->flags;
+}
+
+static char *recording_of(const struct header *header)
+{
+    const struct identity *const identity =
+        header->is_linux ? &header->ranges[header->marks != 0].identity : &header->identity;
+    g_autofree char *id = hex_text(identity->id, identity->id_size);
+    return g_strdup_printf("%08x-%s-%x-%" PRIx64, header->recording, id, identity->code_crc,
+                           header->anchor);
+}
+
+static void begin_run(struct intake *intake, const struct header *header)
+{
+    const struct intake_options *const options = intake->options;
+    struct module *const module = program_module(options->program);
+    if (!module) {
+        g_free(intake->nameless);
+        intake->nameless = printable_text(program_path(options->program));
+        return;
+    }
+    g_clear_pointer(&intake->profile, profile_free);
+    intake->profile = profile_new(options->program);
+    g_autofree char *recording = recording_of(header);
+    g_autofree char *name = g_path_get_basename(program_path(options->program));
+    struct run *const run = intake->run = g_new0(struct run, 1);
+    run->builder = builder_new(intake->profile, &intake->listener);
+    run->copy =
+        copy_new(options->database, recording, catalog_build(options->catalog, module, false));
+    run->details.program = names_text(program_names(options->program), name);
+    run->details.contexts = g_array_new(false, false, sizeof(struct context));
+    run->context_numbers = g_hash_table_new_full(hash_context, same_context, g_free, NULL);
+    intake->profile->health.capture.is_ram_dump = !header->bytes;
+}
+
+static void claim_packets(struct intake *intake)
+{
+    struct capture_summary *const summary = &intake->profile->health.capture;
+    if (intake->run) {
+        summary->packet_bytes += intake->unclaimed.packet_bytes;
+        summary->damaged_packets += intake->unclaimed.damaged_packets;
+        summary->looks_mangled = intake->unclaimed.looks_mangled;
+    }
+    intake->unclaimed = (struct capture_summary){0};
+}
+
+static void end_run(struct intake *intake)
+{
+    g_autofree struct run *run = g_steal_pointer(&intake->run);
+    if (!run)
+        return;
+    const struct profile *const profile = intake->profile;
+    builder_finish(run->builder, NULL);
+    for (guint i = 1; i < profile->paths->len; i++) {
+        const struct path *const path = profile->paths->pdata[i];
+        copy_add_stack(run->copy, i,
+                       (struct stack_link){path->caller->index,
+                                           catalog_site(intake->options->catalog, path->site)});
+    }
+    run->details.health = profile->health;
+    run->copy->details = details_write(&run->details, profile->tracks);
+    intake->has_samples |= profile->health.sampled_ns != 0;
+    intake->options->take(run->copy, intake->options->user);
+    g_hash_table_unref(run->context_numbers);
+    g_array_unref(run->details.contexts);
+}
+
+static void see_header(struct intake *intake, const struct header *header)
+{
+    if (runs_see(&intake->runs, header)) {
+        end_run(intake);
+        if (intake->runs.attached)
+            begin_run(intake, header);
+    }
+    struct run *const run = intake->run;
+    for (guint i = 0; run && header->bytes && i < intake->packets->len; i++) {
+        struct item packet = g_array_index(intake->packets, struct item, i);
+        packet.lane = (uint32_t)header->segment;
+        copy_add_item(run->copy, ITEMS_PACKETS, &run->coders[ITEMS_PACKETS], &packet);
+    }
+    claim_packets(intake);
+}
+
+static void see_packet(const struct packet *packet, bool in_segment, void *user)
+{
+    struct intake *const intake = user;
+    intake->unclaimed.packet_bytes += packet->wire_size;
+    if (packet->restart)
+        g_array_set_size(intake->packets, 0);
+    const struct item item = {.position = intake->packets->len,
+                              .digest = packet->crc,
+                              .weight = (uint32_t)packet->wire_size};
+    if (in_segment)
+        g_array_append_val(intake->packets, item);
+}
+
+static void see_stretch(const struct stretch *stretch, void *user)
+{
+    ((struct intake *)user)->stretch = *stretch;
+}
+
+static uint32_t digest_of(const struct sample *sample)
+{
+    const uint64_t odd = 0x9e3779b97f4a7c15;
+    uint64_t digest = ((sample->weight * odd + sample->pc) * odd + sample->lr) * odd;
+    for (unsigned i = 0; i < sample->depth; i++)
+        digest = (digest + sample->frames[i]) * odd;
+    return (uint32_t)(digest >> (64 - SAMPLE_DIGEST_BITS));
+}
+
+static uint32_t number_of(struct run *run, const struct context *context)
+{
+    guint number = GPOINTER_TO_UINT(g_hash_table_lookup(run->context_numbers, context));
+    if (!number) {
+        number = g_array_append_vals(run->details.contexts, context, 1)->len;
+        g_hash_table_insert(run->context_numbers, g_memdup2(context, sizeof *context),
+                            GUINT_TO_POINTER(number));
+    }
+    return number - 1;
+}
+
+/* A board's sample has a slot of its own, also in a dump of RAM. On Linux two can share one, and
+ * the count of periods serves. */
+static void add_sample(struct intake *intake, const struct record *record)
+{
+    struct run *const run = intake->run;
+    const struct health *const health = &intake->profile->health;
+    const struct health before = *health;
+    builder_add(record, run->builder);
+    if (health->sampled_ns == before.sampled_ns)
+        return;
+
+    const struct position *const at = record->position;
+    const struct sample *const sample = &record->sample;
+    const struct context context = {intake->stretch.tags, at->interval_ns,
+                                    context_flags(&before, health) |
+                                        (sample->context == TKP_CONTEXT_FAULT ? CONTEXT_FAULT : 0)};
+    const struct item item = {
+        .lane = at->track,
+        .position =
+            record->header->is_linux ? run->sampled[at->track] : at->slot * at->schedule.period,
+        .digest = digest_of(sample),
+        .weight = sample->weight,
+        .stack = intake->stretch.stack->index,
+        .context = number_of(run, &context),
+    };
+    run->sampled[at->track] += sample->weight;
+    copy_add_item(run->copy, ITEMS_SAMPLES, &run->coders[ITEMS_SAMPLES], &item);
+}
+
+static void see_record(const struct record *record, void *user)
+{
+    struct intake *const intake = user;
+    if (record->kind == RECORD_HEADER)
+        see_header(intake, record->header);
+    if (record->kind == RECORD_DAMAGE)
+        intake->unclaimed.damaged_packets += record->count;
+    if (!intake->run)
+        return;
+    if (record->kind == RECORD_TRACK)
+        intake->run->sampled[record->position->track] = record->totals.sampled;
+    if (record->kind == RECORD_SAMPLE)
+        add_sample(intake, record);
+    else
+        builder_add(record, intake->run->builder);
+}
+
+/* A program's samples would stay nameless for good, since a better copy would be a duplicate. */
+static bool check(const struct intake *intake, const char *name, GError **error)
+{
+    if (intake->nameless)
+        return FAIL(error,
+                    "%s is of %s, which is missing or has changed since. Put that build back, or "
+                    "name it with --elf.",
+                    name, intake->nameless);
+    if (intake->runs.foreign)
+        program_add_note(intake->options->program,
+                         g_strdup_printf("%u runs in %s are of another build, and were left out. "
+                                         "Merge it again with their ELF file.",
+                                         intake->runs.foreign, name));
+    return intake->has_samples || profile_check_samples(intake->profile, name, error);
+}
+
+bool intake_capture(const char *path, const struct intake_options *options, GError **error)
+{
+    g_autofree struct intake *intake = g_new0(struct intake, 1);
+    intake->options = options;
+    intake->runs.program = options->program;
+    intake->profile = profile_new(options->program);
+    intake->listener = (struct listener){.stretch = see_stretch, .user = intake};
+    intake->packets = g_array_new(false, false, sizeof(struct item));
+
+    struct capture_summary summary = {0};
+    const bool read = capture_read_packets(path, see_record, see_packet, intake, &summary, error);
+    intake->unclaimed.looks_mangled = summary.looks_mangled;
+    claim_packets(intake);
+    end_run(intake);
+    intake->profile->health.capture = summary;
+    const bool matched = runs_finish(&intake->runs, read ? error : NULL);
+    if (read && !matched)
+        g_prefix_error(error, "%s: ", capture_name(path));
+    const bool ok = read && matched && check(intake, capture_name(path), error);
+
+    g_free(intake->nameless);
+    g_array_unref(intake->packets);
+    profile_free(intake->profile);
+    return ok;
+}

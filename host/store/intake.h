@@ -1,0 +1,20 @@
+/* Turns each run of a capture into a copy. */
+#ifndef HOST_INTAKE_H
+#define HOST_INTAKE_H
+
+#include "catalog.h"
+#include "copy.h"
+#include "symbols/program.h"
+
+struct intake_options {
+    struct program *program;
+    struct database *database;
+    struct catalog *catalog;
+    void (*take)(struct copy *copy, void *user); /* takes it over */
+    void *user;
+};
+
+/* It fails where a report would, perhaps after some copies were taken. */
+bool intake_capture(const char *path, const struct intake_options *options, GError **error);
+
+#endif

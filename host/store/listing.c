@@ -1,0 +1,81 @@
+#include "listing.h"
+
+#include <inttypes.h>
+
+#include "calls.h"
+#include "text.h"
+
+static void print_text(FILE *out, const char *before, const char *text)
+{
+    g_autofree char *printable = text ? printable_text(text) : NULL;
+    if (printable)
+        fprintf(out, "%s%s", before, printable);
+}
+
+/* A site is in many stacks, so its text is made once. */
+static const char *text_of(GHashTable *texts, const struct site *site)
+{
+    char *text = g_hash_table_lookup(texts, site);
+    if (text)
+        return text;
+    size_t size;
+    FILE *const out = open_memstream(&text, &size);
+    for (unsigned i = 0; i < site->place_count; i++) {
+        const struct place *const place = &site->places[i];
+        print_text(out, "    ", place->function->name);
+        print_text(out, " at ", place->file);
+        if (place->line)
+            fprintf(out, ":%u", place->line);
+        fputs(site->is_label              ? " (label)\n"
+              : i + 1 < site->place_count ? " (inlined)\n"
+                                          : "\n",
+              out);
+    }
+    fclose(out);
+    g_hash_table_insert(texts, (gpointer)site, text);
+    return text;
+}
+
+static void print_tally(FILE *out, const struct tally *tally)
+{
+    const struct tags *const tags = &tally->tags;
+    fprintf(out, "stack ns=%" PRIu64 " samples=%" PRIu64 " in=%s", tally->ns, tally->samples,
+            state_name(tags->state));
+    if (tags->core != NO_CORE)
+        fprintf(out, " core=%d", tags->core);
+    print_text(out, " category=", tags->category);
+    print_text(out, " track=", tags->track->name);
+    fputc('\n', out);
+}
+
+void store_list(FILE *out, const struct profile *profile, const struct store_summary *summary)
+{
+    for (guint i = 0; i < summary->recordings->len; i++) {
+        const struct recording_summary *const recording =
+            &g_array_index(summary->recordings, struct recording_summary, i);
+        g_autofree char *id = g_utf8_make_valid(recording->id, -1);
+        print_text(out, "recording id=", id);
+        fprintf(out, " copies=%u ns=%" PRIu64, recording->copies, recording->sampled_ns);
+        print_text(out, " build_id=", recording->build);
+        print_text(out, " program=", recording->program);
+        fputc('\n', out);
+    }
+
+    g_autoptr(GHashTable) texts = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    for (guint i = 1; i < profile->paths->len; i++) {
+        const struct path *const leaf = profile->paths->pdata[i];
+        for (const struct tally *tally = leaf->tallies; tally; tally = tally->next) {
+            print_tally(out, tally);
+            for (const struct path *path = leaf; path->caller; path = path->caller)
+                fputs(text_of(texts, path->site), out);
+        }
+    }
+
+    g_autoptr(GArray) calls = profile_calls(profile);
+    for (guint i = 0; i < calls->len; i++) {
+        const struct call *const call = &g_array_index(calls, struct call, i);
+        fprintf(out, "call ns=%" PRIu64, call->ns);
+        print_text(out, " callee=", call->callee->name);
+        fprintf(out, "\n%s", text_of(texts, call->site));
+    }
+}

@@ -1,0 +1,161 @@
+#include "merge.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <sys/stat.h>
+
+#include "creation.h"
+#include "intake.h"
+#include "progress.h"
+#include "recordings.h"
+
+typedef struct merger {
+    struct database *database;
+    GHashTable *copies; /* arrays of them, by `recording` */
+    struct merge_result *result;
+} merger_t;
+
+static struct merger start(struct database *database, struct merge_result *result)
+{
+    *result = (struct merge_result){0};
+    return (struct merger){
+        database,
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_ptr_array_unref),
+        result};
+}
+
+static void end(struct merger *merger)
+{
+    g_hash_table_unref(merger->copies);
+    g_clear_pointer(&merger->database, database_close);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(merger_t, end)
+
+static GPtrArray *copies_like(struct merger *merger, const struct copy *copy)
+{
+    GPtrArray *copies = g_hash_table_lookup(merger->copies, copy->recording);
+    if (!copies) {
+        copies = copies_read(merger->database, copy->recording);
+        g_hash_table_insert(merger->copies, g_strdup(copy->recording), copies);
+    }
+    return copies;
+}
+
+static bool is_known(const GPtrArray *agreeing, struct copy *copy)
+{
+    for (guint i = 0; i < agreeing->len; i++)
+        if (copies_cover((struct copy **)&agreeing->pdata[i], 1, copy))
+            return true;
+    g_autoptr(GPtrArray) recordings = recordings_of(agreeing);
+    for (guint i = 0; i < recordings->len; i++) {
+        const GPtrArray *const recording = recordings->pdata[i];
+        if (copies_cover((struct copy **)recording->pdata, recording->len, copy))
+            return true;
+    }
+    return false;
+}
+
+/* The store keeps a copy for as long as no other holds all of it. */
+static void take(struct copy *copy, void *user)
+{
+    struct merger *const merger = user;
+    GPtrArray *const copies = copies_like(merger, copy);
+    g_autoptr(GPtrArray) agreeing = g_ptr_array_new();
+    for (guint i = 0; i < copies->len; i++)
+        if (copies_relate(copies->pdata[i], copy) != RELATION_CONFLICT)
+            g_ptr_array_add(agreeing, copies->pdata[i]);
+    if (is_known(agreeing, copy)) {
+        merger->result->known++;
+        copy_free(copy);
+        return;
+    }
+
+    for (guint i = 0; i < agreeing->len; i++) {
+        struct copy *const other = agreeing->pdata[i];
+        if (copies_cover(&copy, 1, other)) {
+            database_remove_copy(merger->database, other->id);
+            g_ptr_array_remove_fast(copies, other);
+        }
+    }
+    merger->result->extended += agreeing->len != 0;
+    merger->result->added += agreeing->len == 0;
+    copy_save(copy);
+    g_ptr_array_add(copies, copy);
+}
+
+static bool add_store(struct merger *merger, struct database *from, GError **error)
+{
+    GArray *ids[TABLE_COPIES] = {0};
+    database_import(merger->database, from, ids);
+    g_autoptr(GPtrArray) copies = copies_read(from, NULL);
+    for (guint i = 0; i < copies->len; i++)
+        take(copy_import(copies->pdata[i], merger->database, ids), merger);
+    for (enum table table = TABLE_BUILDS; table < TABLE_COPIES; table++)
+        g_array_unref(ids[table]);
+    return database_check(from, error);
+}
+
+static bool add_input(struct merger *merger, const char *path, const struct intake_options *options,
+                      GError **error)
+{
+    if (!database_is_at(path))
+        return intake_capture(path, options, error);
+    g_autoptr(database_t) from = database_open(path, false, error);
+    return from && add_store(merger, from, error);
+}
+
+static bool add_inputs(struct merger *merger, char **inputs, struct program *program,
+                       GError **error)
+{
+    const struct intake_options options = {program, merger->database, catalog_new(merger->database),
+                                           take, merger};
+    const guint count = g_strv_length(inputs);
+    bool ok = true;
+    for (guint i = 0; ok && i < count; i++) {
+        progress_show("Merging", i, count);
+        ok = add_input(merger, inputs[i], &options, error) &&
+             database_check(merger->database, error);
+    }
+    progress_end();
+    catalog_free(options.catalog);
+    return ok;
+}
+
+static bool commit(struct merger *merger, GError **error)
+{
+    return merger->result->added + merger->result->extended
+               ? database_commit(merger->database, error)
+               : database_check(merger->database, error);
+}
+
+/* A new store is made apart, and appears whole. If another merge was quicker, it joins that one's.
+ */
+static bool create(const char *path, char **inputs, struct program *program, bool afresh,
+                   struct merge_result *result, GError **error)
+{
+    g_auto(merger_t) fresh = start(database_new(path), result);
+    if (!add_inputs(&fresh, inputs, program, error) || !database_commit(fresh.database, error))
+        return false;
+    const enum creation creation =
+        store_create(fresh.database, path, afresh, &result->old_path, error);
+    if (creation != CREATION_TOO_LATE)
+        return creation == CREATION_DONE;
+    g_auto(merger_t) merger = start(database_open(path, true, error), result);
+    return merger.database && add_store(&merger, fresh.database, error) && commit(&merger, error);
+}
+
+bool store_merge(const char *path, char **inputs, struct program *program, bool afresh,
+                 struct merge_result *result, GError **error)
+{
+    signal(SIGXFSZ, SIG_IGN); /* so that a limit on files is an error, like a full disk */
+    struct stat status;
+    const bool exists = stat(path, &status) == 0;
+    if (!exists && errno != ENOENT)
+        return FAIL_SYSTEM(error, errno, "cannot open the store %s", path);
+    if (exists && !S_ISREG(status.st_mode))
+        return FAIL(error, "%s is a folder, a pipe or a device. Name a file for the store.", path);
+    if (!exists || afresh)
+        return create(path, inputs, program, afresh, result, error);
+    g_auto(merger_t) merger = start(database_open(path, true, error), result);
+    return merger.database && add_inputs(&merger, inputs, program, error) && commit(&merger, error);
+}

@@ -1,0 +1,17 @@
+/* Adds captures and stores to a store: all of them, or nothing. */
+#ifndef HOST_MERGE_H
+#define HOST_MERGE_H
+
+#include "symbols/program.h"
+
+/* What became of the inputs' runs. */
+struct merge_result {
+    unsigned added, extended, known;
+    char *old_path; /* where a file that was replaced is kept, or NULL. It is the caller's. */
+};
+
+/* `program` must give inlined calls. With `afresh`, a file at `path` is set aside. */
+bool store_merge(const char *path, char **inputs, struct program *program, bool afresh,
+                 struct merge_result *result, GError **error);
+
+#endif

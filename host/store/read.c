@@ -1,0 +1,292 @@
+#include "read.h"
+
+#include "details.h"
+#include "profile/builder.h"
+#include "profile/selection.h"
+#include "progress.h"
+#include "recordings.h"
+#include "sites.h"
+#include "text.h"
+
+struct reader {
+    struct database *database;
+    struct sites *sites;
+    struct profile *profile;
+    GHashTable *tracks;  /* by name: a core or a task is one track over all runs */
+    GHashTable *details; /* by copy */
+    struct store_summary *summary;
+};
+
+struct read_stack {
+    struct path *path;
+    struct stored_symbol *symbol; /* of its innermost instruction */
+};
+
+/* A copy whose samples are being read. */
+struct pass {
+    struct reader *reader;
+    const GArray *contexts;
+    GArray *stacks;
+    uint64_t ns, missing_ns;
+};
+
+static struct stored_build *build_of(const struct reader *reader, const struct copy *copy)
+{
+    return sites_builds(reader->sites)->pdata[copy->build];
+}
+
+static struct details *details_of(const struct reader *reader, const struct copy *copy)
+{
+    return g_hash_table_lookup(reader->details, copy);
+}
+
+static void free_details(gpointer data)
+{
+    g_autofree struct details *details = data;
+    g_array_unref(details->contexts);
+}
+
+/* ---- Samples --------------------------------------------------------------------------------- */
+
+static void begin_pass(struct pass *pass, const struct copy *copy, bool with_paths)
+{
+    struct reader *const reader = pass->reader;
+    g_autoptr(GArray) links = copy_stacks(copy, sites_count(reader->sites));
+    pass->contexts = details_of(reader, copy)->contexts;
+    pass->stacks = g_array_sized_new(false, false, sizeof(struct read_stack), links->len);
+    g_array_append_vals(pass->stacks, &(struct read_stack){reader->profile->root, NULL}, 1);
+    for (guint i = 1; i < links->len; i++) {
+        const struct stack_link *const link = &g_array_index(links, struct stack_link, i);
+        struct read_stack stack = g_array_index(pass->stacks, struct read_stack, link->caller);
+        struct stored_symbol *const symbol = sites_symbol(reader->sites, link->site);
+        const struct site *const site = with_paths ? sites_get(reader->sites, link->site) : NULL;
+        stack.symbol = symbol ? symbol : stack.symbol;
+        stack.path = site ? profile_path(reader->profile, stack.path, site) : stack.path;
+        g_array_append_val(pass->stacks, stack);
+    }
+}
+
+static const struct context *context_of(const struct pass *pass, const struct item *sample)
+{
+    return database_require(pass->reader->database, sample->context < pass->contexts->len &&
+                                                        sample->stack - 1 < pass->stacks->len - 1)
+               ? &g_array_index(pass->contexts, struct context, sample->context)
+               : NULL;
+}
+
+static void weigh_sample(const struct item *sample, void *user)
+{
+    struct pass *const pass = user;
+    const struct context *const context = context_of(pass, sample);
+    const struct stored_symbol *const symbol =
+        context ? g_array_index(pass->stacks, struct read_stack, sample->stack).symbol : NULL;
+    if (symbol && !symbol->symbol.in_library) {
+        const uint64_t ns = (uint64_t)sample->weight * context->interval_ns;
+        pass->ns += ns;
+        pass->missing_ns += symbol->fate == FATE_MISSING ? ns : 0;
+    }
+}
+
+static void add_sample(const struct item *sample, void *user)
+{
+    struct pass *const pass = user;
+    struct profile *const profile = pass->reader->profile;
+    const struct context *const context = context_of(pass, sample);
+    if (!context)
+        return;
+    const struct read_stack *const stack =
+        &g_array_index(pass->stacks, struct read_stack, sample->stack);
+    const uint64_t ns = (uint64_t)sample->weight * context->interval_ns;
+    pass->ns += ns;
+    if (selection_takes_tags(&context->tags, true)) {
+        context_add(context, profile, stack->path, ns);
+        if (stack->symbol)
+            stack->symbol->self_ns += ns;
+    } else if (context->flags & CONTEXT_HAS_STACK) {
+        profile->health.left_out_ns += ns;
+        profile->health.left_out_stacks++;
+    }
+}
+
+static void add_packet(const struct item *packet, void *bytes)
+{
+    *(uint64_t *)bytes += packet->weight;
+}
+
+/* The copy that ends last has counted all that it lacks as lost. Others may have some of that. */
+static void add_recording(struct reader *reader, const GPtrArray *recording)
+{
+    struct pass pass = {.reader = reader};
+    uint64_t packet_bytes = 0;
+    for (guint i = 0; i < recording->len; i++) {
+        begin_pass(&pass, recording->pdata[i], true);
+        recording_each_item(recording, i, ITEMS_SAMPLES, add_sample, &pass);
+        recording_each_item(recording, i, ITEMS_PACKETS, add_packet, &packet_bytes);
+        g_array_unref(pass.stacks);
+    }
+
+    const struct copy *const last = recording_last(recording);
+    const struct details *const details = details_of(reader, last);
+    struct health health = details->health;
+    if (recording->len > 1) {
+        health.lost_ns -= MIN(health.lost_ns, pass.ns - MIN(pass.ns, health.sampled_ns));
+        health.missed_ns = MIN(health.missed_ns, health.lost_ns);
+        health.capture.damaged_packets = health.lost_ns ? health.capture.damaged_packets : 0;
+        health.capture.packet_bytes = packet_bytes;
+    }
+    details_add_health(&reader->profile->health, &health);
+
+    struct recording_summary summary = {details->program, build_of(reader, last)->identity, "",
+                                        recording->len, pass.ns};
+    g_strlcpy(summary.id, last->recording, sizeof summary.id);
+    g_array_append_val(reader->summary->recordings, summary);
+}
+
+/* ---- Builds ---------------------------------------------------------------------------------- */
+
+static void read_details(struct reader *reader, const GPtrArray *recordings)
+{
+    for (guint i = 0; i < recordings->len; i++) {
+        const GPtrArray *const recording = recordings->pdata[i];
+        for (guint j = 0; j < recording->len; j++) {
+            struct copy *const copy = recording->pdata[j];
+            struct details *const details = g_new0(struct details, 1);
+            database_require(reader->database, details_read(details, copy->details, reader->profile,
+                                                            reader->tracks) &&
+                                                   copy->build);
+            g_hash_table_insert(reader->details, copy, details);
+        }
+    }
+}
+
+static bool choose_builds(struct reader *reader, const GPtrArray *copies, const char *wanted,
+                          GError **error)
+{
+    bool any = !wanted;
+    for (guint i = 0; i < copies->len; i++) {
+        struct stored_build *const build = build_of(reader, copies->pdata[i]);
+        build->is_read |= !wanted || g_str_has_prefix(build->identity, wanted) ||
+                          g_str_equal(details_of(reader, copies->pdata[i])->program, wanted);
+        any |= build->is_read;
+    }
+    return any ||
+           FAIL(error,
+                "the store has no program or build '%s'. 'tickprof dump' lists those that it has.",
+                wanted);
+}
+
+/* A build that spent most of its time in functions that the ELF file lacks is of another program.
+ * It is left out, unless all are so. */
+static void leave_other_programs(struct reader *reader, const GPtrArray *copies)
+{
+    const GPtrArray *const builds = sites_builds(reader->sites);
+    g_autofree struct pass *passes = g_new0(struct pass, builds->len);
+    for (guint i = 0; i < copies->len; i++) {
+        const struct copy *const copy = copies->pdata[i];
+        struct pass *const pass = &passes[copy->build];
+        if (!build_of(reader, copy)->is_read)
+            continue;
+        pass->reader = reader;
+        begin_pass(pass, copy, false);
+        copy_each_item(copy, ITEMS_SAMPLES, weigh_sample, pass);
+        g_array_unref(pass->stacks);
+    }
+    bool any = false;
+    for (guint i = 1; i < builds->len; i++)
+        any |= passes[i].reader && passes[i].missing_ns <= passes[i].ns / 2;
+    for (guint i = 1; any && i < builds->len; i++) {
+        struct stored_build *const build = builds->pdata[i];
+        if (passes[i].missing_ns <= passes[i].ns / 2)
+            continue;
+        build->is_read = false;
+        g_autofree char *identity = printable_text(build->identity);
+        program_add_note(
+            reader->profile->program,
+            g_strdup_printf("Build %.12s is left out as another program: most of its time is in "
+                            "functions that the ELF file lacks. --build chooses it.",
+                            identity));
+    }
+}
+
+static void match_builds(struct reader *reader, const GPtrArray *copies)
+{
+    struct program *const program = reader->profile->program;
+    const GPtrArray *const builds = sites_builds(reader->sites);
+    unsigned count = 0;
+    for (guint i = 1; i < builds->len; i++) {
+        struct stored_build *const build = builds->pdata[i];
+        count += build->is_read;
+        if (build->is_read && program_module(program))
+            match_build(build, program_module(program));
+    }
+    if (count > 1 && program_module(program))
+        leave_other_programs(reader, copies);
+    else if (count > 1)
+        program_add_note(
+            program, g_strdup_printf(
+                         "This adds up %u builds, with each line as it was in its own. Give --elf "
+                         "to keep only the lines of unchanged code, or choose one with --build.",
+                         count));
+}
+
+/* Counts are in periods of the highest rate that a recording began with. */
+static void add_recordings(struct reader *reader, const GPtrArray *recordings)
+{
+    struct health *const health = &reader->profile->health;
+    g_autoptr(GPtrArray) chosen = g_ptr_array_new();
+    for (guint i = 0; i < recordings->len; i++) {
+        const struct copy *const copy = ((const GPtrArray *)recordings->pdata[i])->pdata[0];
+        const uint32_t interval_ns = details_of(reader, copy)->health.interval_ns;
+        if (!build_of(reader, copy)->is_read)
+            continue;
+        g_ptr_array_add(chosen, recordings->pdata[i]);
+        if (interval_ns && (!health->interval_ns || interval_ns < health->interval_ns))
+            health->interval_ns = interval_ns;
+    }
+    for (guint i = 0; i < chosen->len; i++) {
+        progress_show("Reading", i, chosen->len);
+        add_recording(reader, chosen->pdata[i]);
+    }
+    progress_end();
+}
+
+static bool read_all(struct reader *reader, const char *path, const char *build, GError **error)
+{
+    g_autoptr(GPtrArray) copies = copies_read(reader->database, NULL);
+    g_autoptr(GPtrArray) recordings = recordings_of(copies);
+    read_details(reader, recordings);
+    if (!database_check(reader->database, error) || !choose_builds(reader, copies, build, error))
+        return false;
+    match_builds(reader, copies);
+    add_recordings(reader, recordings);
+    if (!database_check(reader->database, error) ||
+        !profile_check_samples(reader->profile, path, error))
+        return false;
+    if (program_module(reader->profile->program))
+        reader->summary->changes =
+            match_changes(sites_builds(reader->sites), reader->profile->program);
+    return true;
+}
+
+struct profile *store_read(const char *path, struct program *program, const char *build,
+                           struct store_summary *summary, GError **error)
+{
+    g_autoptr(database_t) database = database_open(path, false, error);
+    if (!database)
+        return NULL;
+    g_autoptr(profile_t) profile = profile_new(program);
+    g_autoptr(GHashTable) tracks = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) details = g_hash_table_new_full(NULL, NULL, NULL, free_details);
+    summary->recordings = g_array_new(false, false, sizeof(struct recording_summary));
+    struct reader reader = {database, sites_read(database, program), profile, tracks, details,
+                            summary};
+    const bool ok = read_all(&reader, path, build, error);
+    sites_free(reader.sites);
+    return ok ? g_steal_pointer(&profile) : NULL;
+}
+
+void store_summary_clear(struct store_summary *summary)
+{
+    g_clear_pointer(&summary->recordings, g_array_unref);
+    g_clear_pointer(&summary->changes, g_array_unref);
+}

@@ -1,0 +1,28 @@
+/* Makes a profile of a store, or of the part that the options of selection.h choose. */
+#ifndef HOST_STORE_READ_H
+#define HOST_STORE_READ_H
+
+#include "match.h"
+#include "profile/profile.h"
+
+struct recording_summary {
+    const char *program, *build;
+    char id[9]; /* as the target drew it */
+    unsigned copies;
+    uint64_t sampled_ns;
+};
+
+/* What the reading found besides the profile. Start it zeroed. */
+typedef struct store_summary {
+    GArray *recordings; /* of struct recording_summary */
+    GArray *changes;    /* of struct change; NULL if the program has no ELF file */
+} store_summary_t;
+
+void store_summary_clear(struct store_summary *summary);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(store_summary_t, store_summary_clear)
+
+/* `build`, unless it is NULL, is a program's name or the start of a build id. */
+struct profile *store_read(const char *path, struct program *program, const char *build,
+                           struct store_summary *summary, GError **error);
+
+#endif

@@ -1,0 +1,151 @@
+#include "recordings.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* Packets say more, but a dump of RAM has only samples. */
+static enum item_kind kind_of(const struct copy *copy)
+{
+    return copy->packets->len ? ITEMS_PACKETS : ITEMS_SAMPLES;
+}
+
+enum relation copies_relate(struct copy *a, struct copy *b)
+{
+    const enum item_kind kind = kind_of(a) == kind_of(b) ? kind_of(a) : ITEMS_SAMPLES;
+    const GArray *const left = copy_sorted(a, kind);
+    const GArray *const right = copy_sorted(b, kind);
+    enum relation relation = RELATION_APART;
+    for (guint i = 0, j = 0; i < left->len && j < right->len;) {
+        const struct item *const x = &g_array_index(left, struct item, i);
+        const struct item *const y = &g_array_index(right, struct item, j);
+        const int order = item_compare(x, y);
+        if (order && x->lane == y->lane && x->position == y->position)
+            return RELATION_CONFLICT;
+        relation = order ? relation : RELATION_OVERLAP;
+        i += order <= 0;
+        j += order >= 0;
+    }
+    return relation;
+}
+
+static enum relation relate(const GPtrArray *a, const GPtrArray *b)
+{
+    enum relation relation = RELATION_APART;
+    for (guint i = 0; i < a->len; i++) {
+        for (guint j = 0; j < b->len && relation != RELATION_CONFLICT; j++) {
+            const enum relation pair = copies_relate(a->pdata[i], b->pdata[j]);
+            relation = MAX(relation, pair);
+        }
+    }
+    return relation;
+}
+
+static gint by_fullness(gconstpointer left, gconstpointer right)
+{
+    const struct copy *const a = *(struct copy *const *)left;
+    const struct copy *const b = *(struct copy *const *)right;
+    const int order = strcmp(a->recording, b->recording);
+    if (order || a->packets->len != b->packets->len)
+        return order ? order : a->packets->len > b->packets->len ? -1 : 1;
+    return (a->digest > b->digest) - (a->digest < b->digest);
+}
+
+/* Joins those of the recordings from `first` on that stand in this relation. */
+static void join(GPtrArray *recordings, guint first, enum relation wanted)
+{
+    for (guint i = first; i < recordings->len; i++) {
+        GPtrArray *const recording = recordings->pdata[i];
+        for (guint j = i + 1; j < recordings->len; j++) {
+            if (relate(recording, recordings->pdata[j]) != wanted)
+                continue;
+            g_ptr_array_extend_and_steal(recording, g_ptr_array_steal_index(recordings, j));
+            g_ptr_array_sort(recording, by_fullness);
+            j = wanted == RELATION_OVERLAP ? i : j - 1; /* it may now reach one that it did not */
+        }
+    }
+}
+
+/* Copies that overlap are joined first, since only there can a sample be counted twice. */
+GPtrArray *recordings_of(const GPtrArray *copies)
+{
+    g_autoptr(GPtrArray) sorted = g_ptr_array_new();
+    g_ptr_array_extend(sorted, (GPtrArray *)copies, NULL, NULL);
+    g_ptr_array_sort(sorted, by_fullness);
+    GPtrArray *const recordings = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
+    struct copy **const all = (struct copy **)sorted->pdata;
+    for (guint i = 0, first = 0; i < sorted->len; i++) {
+        GPtrArray *const recording = g_ptr_array_new();
+        g_ptr_array_add(recording, all[i]);
+        g_ptr_array_add(recordings, recording);
+        if (i + 1 == sorted->len || !g_str_equal(all[i]->recording, all[i + 1]->recording)) {
+            join(recordings, first, RELATION_OVERLAP);
+            join(recordings, first, RELATION_APART);
+            first = recordings->len;
+        }
+    }
+    return recordings;
+}
+
+static bool is_in(struct copy *const *copies, guint count, enum item_kind kind,
+                  const struct item *item)
+{
+    for (guint i = 0; i < count; i++) {
+        const GArray *const items = copy_sorted(copies[i], kind);
+        if (items->len && bsearch(item, items->data, items->len, sizeof *item, item_compare))
+            return true;
+    }
+    return false;
+}
+
+bool copies_cover(struct copy *const *copies, guint count, struct copy *copy)
+{
+    const GArray *const items = copy_sorted(copy, kind_of(copy));
+    for (guint i = 0; i < items->len; i++)
+        if (!is_in(copies, count, kind_of(copy), &g_array_index(items, struct item, i)))
+            return false;
+    return true;
+}
+
+struct filter {
+    GPtrArray *earlier;
+    enum item_kind kind;
+    item_fn *visit;
+    void *user;
+};
+
+static void pass_if_new(const struct item *item, void *user)
+{
+    const struct filter *const filter = user;
+    if (!is_in((struct copy **)filter->earlier->pdata, filter->earlier->len, filter->kind, item))
+        filter->visit(item, filter->user);
+}
+
+void recording_each_item(const GPtrArray *recording, guint index, enum item_kind kind,
+                         item_fn *visit, void *user)
+{
+    struct copy *const copy = recording->pdata[index];
+    g_autoptr(GPtrArray) earlier = g_ptr_array_new();
+    for (guint i = 0; i < index; i++) {
+        if (copies_relate(recording->pdata[i], copy) == RELATION_OVERLAP) {
+            copy_sorted(recording->pdata[i], kind); /* now, since queries cannot nest */
+            g_ptr_array_add(earlier, recording->pdata[i]);
+        }
+    }
+    copy_each_item(copy, kind, pass_if_new, &(struct filter){earlier, kind, visit, user});
+}
+
+struct copy *recording_last(const GPtrArray *recording)
+{
+    struct copy *last = recording->pdata[0];
+    const struct item *end = NULL;
+    for (guint i = 0; i < recording->len; i++) {
+        const GArray *const packets = copy_sorted(recording->pdata[i], ITEMS_PACKETS);
+        const struct item *const own =
+            packets->len ? &g_array_index(packets, struct item, packets->len - 1) : NULL;
+        if (own && (!end || item_compare(own, end) > 0)) {
+            last = recording->pdata[i];
+            end = own;
+        }
+    }
+    return last;
+}
