@@ -8,6 +8,7 @@
 
 static char *elf, *debug_dir, *build, **path_rules;
 static gboolean no_inline;
+static GSList *other_files;
 
 const GOptionEntry input_options[] = {
     {"elf", 0, 0, G_OPTION_ARG_FILENAME, &elf,
@@ -80,8 +81,25 @@ struct profile *input_read_store(const char *path, struct program *program,
     return store_read(path, program, build, summary, error);
 }
 
+void input_add_file(const char *path)
+{
+    if (path)
+        other_files = g_slist_prepend(other_files, g_strdup(path));
+}
+
+bool parse_percent(const char *option, const char *value, double *percent, GError **error)
+{
+    char *end;
+    *percent = g_ascii_strtod(value, &end);
+    return (end != value && (!*end || g_str_equal(end, "%")) && *percent >= 0) ||
+           FAIL_USAGE(error, "%s takes a percentage such as 5 or 0.5, and not '%s'", option, value);
+}
+
 bool input_is_spared(const struct program *program, const struct output *output, GError **error)
 {
+    for (const GSList *file = other_files; file; file = file->next)
+        if (!output_spares(output, file->data, error))
+            return false;
     const GPtrArray *const files = program_files(program);
     for (guint i = 0; i < files->len; i++)
         if (!output_spares(output, files->pdata[i], error))

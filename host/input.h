@@ -30,7 +30,13 @@ struct profile *input_read(const char *path, struct program *program,
 struct profile *input_read_store(const char *path, struct program *program,
                                  struct store_summary *summary, GError **error);
 
-/* Fails if the output would replace a file that the program has read. */
+/* Names one more file that no output may replace. `path` may be NULL. */
+void input_add_file(const char *path);
+
+/* For an option's value, such as 5 or 0.5%. */
+bool parse_percent(const char *option, const char *value, double *percent, GError **error);
+
+/* Fails if the output would replace such a file, or one that the program has read. */
 bool input_is_spared(const struct program *program, const struct output *output, GError **error);
 
 /* For a command that does not show the profile's concerns, which hold these. */

@@ -1,0 +1,199 @@
+#include <jansson.h>
+#include <math.h>
+
+#include "colour.h"
+#include "command.h"
+#include "input.h"
+#include "profile/selection.h"
+#include "store/comparison.h"
+#include "store/database.h"
+#include "text.h"
+
+static char *old_elf, *new_elf;
+static gboolean json, by_share;
+static double fail_over = INFINITY;
+
+static gboolean take_limit(const char *option, const char *value, gpointer unused, GError **error)
+{
+    (void)unused;
+    return parse_percent(option, value, &fail_over, error);
+}
+
+static void list_options(GPtrArray *arrays)
+{
+    static const GOptionEntry own[] = {
+        {"old-elf", 0, 0, G_OPTION_ARG_FILENAME, &old_elf, "The program of OLD, in place of --elf",
+         "ELF"},
+        {"new-elf", 0, 0, G_OPTION_ARG_FILENAME, &new_elf, "The program of NEW, in place of --elf",
+         "ELF"},
+        {"fail-over", 0, 0, G_OPTION_ARG_CALLBACK, (gpointer)take_limit,
+         "Exit with status 1 if a function is slower, beyond noise, by more than this", "PERCENT"},
+        {"shares", 0, 0, G_OPTION_ARG_NONE, &by_share,
+         "Compare shares of the time, for runs that do not do the same work", NULL},
+        {"json", 0, 0, G_OPTION_ARG_NONE, &json, "Write JSON, with every function", NULL},
+        {0},
+    };
+    add_options(arrays, output_options);
+    add_options(arrays, own);
+    add_options(arrays, input_options);
+    add_options(arrays, selection_options);
+}
+
+/* In percent. It is infinite for a function that had no time before. */
+static double growth(const struct difference *difference)
+{
+    return difference->before > 0 ? 100 * (difference->after / difference->before - 1) : INFINITY;
+}
+
+static const char *verdict(const struct difference *difference)
+{
+    return !difference->is_real ? "noise" : growth(difference) > 0 ? "slower" : "faster";
+}
+
+static void write_json(FILE *out, const GArray *differences, const struct profile *old,
+                       const struct profile *new)
+{
+    json_t *const list = json_array();
+    for (guint i = 0; i < differences->len; i++) {
+        const struct difference *const at = &g_array_index(differences, struct difference, i);
+        json_array_append_new(list,
+                              json_pack("{s:s, s:s?, s:f, s:f, s:f, s:o?, s:s}", "name",
+                                        at->function->name, "file", at->function->file, "old",
+                                        at->before, "new", at->after, "noise", at->noise, "percent",
+                                        json_real(growth(at)), "verdict", verdict(at)));
+    }
+    json_auto_t *all = json_pack("{s:s, s:f, s:f, s:o}", "unit", by_share ? "share" : "seconds",
+                                 "old_seconds", profile_run_seconds(old), "new_seconds",
+                                 profile_run_seconds(new), "functions", list);
+    json_dumpf(all, out, JSON_INDENT(2) | JSON_REAL_PRECISION(6));
+    fputc('\n', out);
+}
+
+static void write_row(FILE *out, const struct difference *at)
+{
+    const double scale = by_share ? 100 : 1000;
+    const enum colour colour = growth(at) > 0 ? COLOUR_BAD : COLOUR_GOOD;
+    if (isinf(growth(at)))
+        colour_printf(out, colour, "%s %8s", verdict(at), "new");
+    else
+        colour_printf(out, colour, "%s %+7.1f%%", verdict(at), growth(at));
+    g_autofree char *name = printable_text(at->function->name);
+    fprintf(out, " %10.2f %10.2f %8.2f  %s", scale * at->before, scale * at->after,
+            scale * at->noise, name);
+    if (at->function->file) {
+        g_autofree char *base = g_path_get_basename(at->function->file);
+        g_autofree char *file = printable_text(base);
+        colour_printf(out, COLOUR_FAINT, "  %s:%u", file, at->function->line);
+    }
+    fputc('\n', out);
+}
+
+static void write_text(FILE *out, const GArray *differences, const struct profile *old,
+                       const struct profile *new)
+{
+    const double before = profile_run_seconds(old);
+    const double after = profile_run_seconds(new);
+    fprintf(out, "A run took %.3f s, and now takes %.3f s (%+.1f%%).\n\n", before, after,
+            100 * (after / before - 1));
+    guint real = 0;
+    for (guint i = 0; i < differences->len; i++) {
+        const struct difference *const at = &g_array_index(differences, struct difference, i);
+        if (at->is_real && real++ == 0)
+            colour_printf(out, COLOUR_HEADING, "%15s %10s %10s %8s  Function\n", "Change",
+                          by_share ? "Old %" : "Old ms", by_share ? "New %" : "New ms", "Noise");
+        if (at->is_real)
+            write_row(out, at);
+    }
+    fprintf(out, "%s %u functions are within sampling noise.\n", real ? "\nThe other" : "All",
+            differences->len - real);
+}
+
+static bool passes_gate(const GArray *differences, GError **error)
+{
+    for (guint i = 0; i < differences->len; i++) {
+        const struct difference *const at = &g_array_index(differences, struct difference, i);
+        if (at->is_real && growth(at) > fail_over) {
+            g_autofree char *name = printable_text(at->function->name);
+            return FAIL(error, "%s is slower by more than the %g%% that --fail-over allows", name,
+                        fail_over);
+        }
+    }
+    return true;
+}
+
+static void tell_concerns(const char *path, const struct profile *profile)
+{
+    g_autoptr(GPtrArray) concerns = health_concerns(&profile->health);
+    for (guint i = 0; i < concerns->len; i++) {
+        g_autofree char *note =
+            g_strdup_printf("%s: %s", capture_name(path), (char *)concerns->pdata[i]);
+        print_note(note);
+    }
+}
+
+static struct profile *read_side(const char *path, const char *elf, program_t **program,
+                                 GError **error)
+{
+    /* With another build's ELF file, a store's changed functions would lose their inlined calls. */
+    if (elf && database_is_at(path)) {
+        input_add_file(elf);
+        elf = NULL;
+    }
+    *program = input_program_of(elf, false, error);
+    struct profile *const profile = *program ? input_read(path, *program, NULL, error) : NULL;
+    if (!profile && elf && elf == input_elf()) {
+        g_autoptr(GError) cause = g_steal_pointer(error);
+        g_set_error(error, cause->domain, cause->code,
+                    "%s For captures of two builds, use --old-elf and --new-elf.", cause->message);
+    }
+    return profile;
+}
+
+/* A run that was cut short did less work, and would seem to be faster. */
+static bool is_whole(const struct profile *profile)
+{
+    return !profile->health.unfinished_runs && !profile->health.missed_ns &&
+           !profile->health.capture.is_ram_dump;
+}
+
+static int run(char **operands, GError **error)
+{
+    if (g_strv_length(operands) != 2 ||
+        (g_str_equal(operands[0], "-") && g_str_equal(operands[1], "-")))
+        return !FAIL_USAGE(error, "name two captures or stores, the older first");
+    input_add_file(input_elf());
+    g_autoptr(program_t) old_program = NULL;
+    g_autoptr(program_t) new_program = NULL;
+    g_autoptr(profile_t) old =
+        read_side(operands[0], old_elf ? old_elf : input_elf(), &old_program, error);
+    g_autoptr(profile_t) new =
+        old ? read_side(operands[1], new_elf ? new_elf : input_elf(), &new_program, error) : NULL;
+    g_auto(output_t) output = {0};
+    if (!new || !output_open_result(&output, output_name, (const char *const *)operands, error) ||
+        !input_is_spared(old_program, &output, error) ||
+        !input_is_spared(new_program, &output, error))
+        return 1;
+
+    if (!by_share && !(is_whole(old) && is_whole(new))) {
+        by_share = true;
+        print_note("Not all runs are whole, so this compares shares of the time.");
+    }
+    g_autoptr(GArray) differences = profiles_compare(old, new, by_share);
+    (json ? write_json : write_text)(output.file, differences, old, new);
+    if (!output_commit(&output, error))
+        return 1;
+    tell_concerns(operands[0], old);
+    tell_concerns(operands[1], new);
+    return !passes_gate(differences, error);
+}
+
+static const struct command diff = {
+    .name = "diff",
+    .operands = "OLD NEW",
+    .summary = "List the functions that got slower or faster, beyond sampling noise",
+    .example = "main.store branch.tkp --elf firmware.elf --fail-over 5\n"
+               "  tickprof diff old.tkp new.tkp --old-elf old.elf --new-elf new.elf",
+    .list_options = list_options,
+    .run = run,
+};
+REGISTER(commands, diff);

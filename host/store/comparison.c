@@ -1,0 +1,199 @@
+#include "comparison.h"
+
+#include <math.h>
+
+/* The chance that two profiles of the same program show any real difference. */
+#define FALSE_ALARMS 0.001
+
+enum {
+    BEFORE,
+    AFTER,
+    SIDES
+};
+
+/* A sample that stands for several periods is noisier than so many samples. */
+struct amount {
+    double ns;
+    double square_ns; /* the sum of each sample's square */
+};
+
+struct pair {
+    const struct function *function;
+    struct amount amounts[SIDES];
+};
+
+struct side {
+    const struct profile *profile;
+    struct amount all;
+    double unit_ns;  /* the sampled time that makes one of the result's unit */
+    GArray *amounts; /* by function */
+    GPtrArray *functions;
+};
+
+double profile_run_seconds(const struct profile *profile)
+{
+    const struct health *const health = &profile->health;
+    const double seen = (double)(health->sampled_ns + health->left_out_ns);
+    const double gaps = (double)(health->dropped_ns + health->lost_ns - health->missed_ns);
+    return (double)health->sampled_ns * (1 + gaps / seen) / 1e9 / MAX(health->runs, 1);
+}
+
+/* A label has no code: time at one is that of the function which pushed it. */
+static const struct function *function_of(const struct path *path)
+{
+    const struct site *const instruction = path->site->is_label ? path_instruction(path) : NULL;
+    return (instruction ? instruction : path->site)->places->function;
+}
+
+static struct side measure(const struct profile *profile, bool by_share)
+{
+    const unsigned count = names_function_count(program_names(profile->program));
+    struct side side = {
+        .profile = profile,
+        .unit_ns =
+            (double)profile->health.sampled_ns / (by_share ? 1 : profile_run_seconds(profile)),
+        .amounts = g_array_set_size(g_array_new(false, true, sizeof(struct amount)), count),
+        .functions = g_ptr_array_new()};
+    for (guint i = 1; i < profile->paths->len; i++) {
+        const struct path *const path = profile->paths->pdata[i];
+        for (const struct tally *tally = path->tallies; tally; tally = tally->next) {
+            const struct function *const function = function_of(path);
+            struct amount *const amount =
+                &g_array_index(side.amounts, struct amount, function->index);
+            const double ns = (double)tally->ns;
+            const double square_ns = ns * ns / (double)MAX(tally->samples, 1);
+            if (amount->ns == 0 && ns > 0)
+                g_ptr_array_add(side.functions, (gpointer)function);
+            amount->ns += ns;
+            amount->square_ns += square_ns;
+            side.all.ns += ns;
+            side.all.square_ns += square_ns;
+        }
+    }
+    return side;
+}
+
+/* The function's name, and so many parts of its file's path from the end. */
+static char *key_of(const struct function *function, unsigned parts)
+{
+    const char *const file = function->file ? function->file : "";
+    const char *start = file + strlen(file);
+    for (; start > file && parts; parts -= *start == '/')
+        start--;
+    return g_strconcat(function->name, "\n", start + (*start == '/'), NULL);
+}
+
+/* Builds are made in different folders, and lines move. So a function is known by its name, with
+ * no more of its path than it takes to tell it from its namesakes in the same profile. */
+static void count_parts(const struct side *side, GHashTable *parts_by_name)
+{
+    bool is_settled = false;
+    while (!is_settled) {
+        is_settled = true;
+        g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+        for (guint i = 0; i < side->functions->len; i++) {
+            const struct function *const function = side->functions->pdata[i];
+            const guint parts =
+                GPOINTER_TO_UINT(g_hash_table_lookup(parts_by_name, function->name));
+            char *const key = key_of(function, MAX(parts, 1));
+            const struct function *const other = g_hash_table_lookup(seen, key);
+            g_hash_table_insert(seen, key, (gpointer)function);
+            if (other && other->file && function->file && other->file != function->file &&
+                parts < strlen(function->file)) {
+                g_hash_table_insert(parts_by_name, (gpointer)function->name,
+                                    GUINT_TO_POINTER(MAX(parts, 1) + 1));
+                is_settled = false;
+            }
+        }
+    }
+}
+
+/* The number of deviations that a normal variable exceeds, on either side, with this chance. */
+static double deviations_for(double chance)
+{
+    double low = 0;
+    for (double step = 8; step > 1e-3; step /= 2)
+        low += erfc((low + step) / M_SQRT2) > chance ? step : 0;
+    return low;
+}
+
+static double log_ratio_term(double seen, double expected)
+{
+    return seen > 0 ? 2 * seen * log(seen / expected) : 0;
+}
+
+/* A likelihood-ratio test of two counts, which stays sound where they are small. The chance of a
+ * false alarm is shared among the functions by their time, so that it does not grow with their
+ * number, and the hot ones are judged most finely. */
+static struct difference judge(const struct pair *pair, const struct side *sides)
+{
+    double counts[SIDES], exposures[SIDES];
+    double share = 0;
+    double ends = 0; /* each run may have one sample more or less */
+    for (int i = 0; i < SIDES; i++) {
+        const struct amount *const own = &pair->amounts[i];
+        const double weight_ns =
+            MAX(own->square_ns / MAX(own->ns, 1), sides[i].all.square_ns / sides[i].all.ns);
+        counts[i] = own->ns / weight_ns;
+        exposures[i] = sides[i].unit_ns / weight_ns;
+        share += own->ns / sides[i].all.ns / SIDES;
+        ends += sides[i].profile->health.runs;
+    }
+    const double count = counts[BEFORE] + counts[AFTER];
+    const double rate = count / (exposures[BEFORE] + exposures[AFTER]);
+    /* The whole time is known, so a function that has most of it varies less than a free count. */
+    const double freedom = MIN(1 - share + ends / count, 1);
+    const double statistic = log_ratio_term(counts[BEFORE], rate * exposures[BEFORE]) +
+                             log_ratio_term(counts[AFTER], rate * exposures[AFTER]);
+    const double limit = deviations_for(FALSE_ALARMS * share);
+    return (struct difference){
+        pair->function, counts[BEFORE] / exposures[BEFORE], counts[AFTER] / exposures[AFTER],
+        limit * sqrt(freedom * rate * (1 / exposures[BEFORE] + 1 / exposures[AFTER])),
+        statistic > limit * limit * freedom};
+}
+
+static gint by_size(gconstpointer left, gconstpointer right)
+{
+    const struct difference *const a = left;
+    const struct difference *const b = right;
+    const double more = fabs(a->after - a->before) - fabs(b->after - b->before);
+    const int order = more > 0 ? -1 : more < 0 ? 1 : strcmp(a->function->name, b->function->name);
+    return order ? order : g_strcmp0(a->function->file, b->function->file);
+}
+
+GArray *profiles_compare(const struct profile *before, const struct profile *after, bool by_share)
+{
+    const struct side sides[SIDES] = {measure(before, by_share), measure(after, by_share)};
+    g_autoptr(GHashTable) parts_by_name = g_hash_table_new(g_str_hash, g_str_equal);
+    for (int i = 0; i < SIDES; i++)
+        count_parts(&sides[i], parts_by_name);
+
+    g_autoptr(GHashTable) pairs = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    for (int i = 0; i < SIDES; i++) {
+        for (guint j = 0; j < sides[i].functions->len; j++) {
+            const struct function *const function = sides[i].functions->pdata[j];
+            const guint parts =
+                GPOINTER_TO_UINT(g_hash_table_lookup(parts_by_name, function->name));
+            g_autofree char *key = key_of(function, MAX(parts, 1));
+            struct pair *pair = g_hash_table_lookup(pairs, key);
+            if (!pair)
+                g_hash_table_insert(pairs, g_steal_pointer(&key), pair = g_new0(struct pair, 1));
+            const struct amount *const amount =
+                &g_array_index(sides[i].amounts, struct amount, function->index);
+            pair->function = function;
+            pair->amounts[i].ns += amount->ns;
+            pair->amounts[i].square_ns += amount->square_ns;
+        }
+        g_array_unref(sides[i].amounts);
+        g_ptr_array_unref(sides[i].functions);
+    }
+
+    GArray *const differences = g_array_new(false, false, sizeof(struct difference));
+    g_autoptr(GList) all = g_hash_table_get_values(pairs);
+    for (const GList *at = all; at; at = at->next) {
+        const struct difference difference = judge(at->data, sides);
+        g_array_append_val(differences, difference);
+    }
+    g_array_sort(differences, by_size);
+    return differences;
+}

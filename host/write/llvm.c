@@ -1,0 +1,236 @@
+/* A sample profile for clang's -fprofile-sample-use, in LLVM's text format. */
+#include <inttypes.h>
+
+#include "hot.h"
+#include "store/calls.h"
+#include "writer.h"
+
+/* A function's own code, or a copy that is inlined at one place in another's. */
+struct body {
+    const struct function *function;
+    uint64_t ns; /* with all that is inlined in it */
+    GTree *lines;
+};
+
+/* One block of one line. */
+struct line {
+    bool is_present; /* it has instructions of its own in some stack */
+    uint64_t ns;
+    GTree *callees; /* their times, by linkage name */
+    GTree *inlined; /* bodies, likewise */
+};
+
+static gint by_number(gconstpointer left, gconstpointer right, gpointer unused)
+{
+    (void)unused;
+    return (left > right) - (left < right);
+}
+
+static gint by_text(gconstpointer left, gconstpointer right, gpointer unused)
+{
+    (void)unused;
+    return strcmp(left, right);
+}
+
+static void free_line(gpointer data)
+{
+    g_autofree struct line *line = data;
+    g_tree_unref(line->callees);
+    g_tree_unref(line->inlined);
+}
+
+static void free_body(gpointer data)
+{
+    g_autofree struct body *body = data;
+    g_tree_unref(body->lines);
+}
+
+static struct body *new_body(const struct function *function)
+{
+    return g_memdup2(&(struct body){function, 0, g_tree_new_full(by_number, NULL, NULL, free_line)},
+                     sizeof(struct body));
+}
+
+/* The format has no way to quote a name. */
+static bool is_plain(const char *name)
+{
+    for (const char *at = name; *at; at++)
+        if (g_ascii_isspace(*at) || g_ascii_iscntrl(*at) || *at == ':')
+            return false;
+    return *name && !g_ascii_isdigit(*name) && !strchr("#![(", *name);
+}
+
+/* LLVM packs three numbers into a discriminator, and a profile has the first: none if bit 0 is set,
+ * else five bits, or twelve if bit 6 is. */
+static unsigned base_discriminator(unsigned packed)
+{
+    return packed & 1      ? 0
+           : packed & 0x40 ? (packed >> 2 & 0xfe0) | (packed >> 1 & 0x1f)
+                           : packed >> 1 & 0x1f;
+}
+
+/* A line counts from its function's, in 16 bits. */
+static struct line *find_line(struct body *body, const struct place *place, unsigned discriminator)
+{
+    const unsigned offset = (place->line - place->function->line) & 0xffff;
+    const gpointer key = GUINT_TO_POINTER(offset << 16 | base_discriminator(discriminator));
+    struct line *line = g_tree_lookup(body->lines, key);
+    if (!line) {
+        line = g_new0(struct line, 1);
+        line->callees = g_tree_new_full(by_text, NULL, NULL, NULL);
+        line->inlined = g_tree_new_full(by_text, NULL, NULL, free_body);
+        g_tree_insert(body->lines, key, line);
+    }
+    return line;
+}
+
+static bool is_usable(const struct place *place)
+{
+    return place->line && place->function->line && is_plain(place->function->linkage);
+}
+
+/* Adds the time to each body that holds the instruction. Gives its line, or NULL if it has none. */
+static struct line *descend(GHashTable *bodies, const struct site *site, uint64_t ns)
+{
+    struct line *line = NULL;
+    for (unsigned i = site->place_count; i-- > 0;) {
+        const struct function *const function = site->places[i].function;
+        if (!is_usable(&site->places[i]))
+            return NULL;
+        struct body *body = line ? g_tree_lookup(line->inlined, function->linkage)
+                                 : g_hash_table_lookup(bodies, function);
+        if (!body && line)
+            g_tree_insert(line->inlined, (gpointer)function->linkage, body = new_body(function));
+        else if (!body)
+            g_hash_table_insert(bodies, (gpointer)function, body = new_body(function));
+        body->ns += ns;
+        line = find_line(body, &site->places[i], site->discriminators[i]);
+    }
+    if (line) {
+        line->ns += ns;
+        line->is_present = true;
+    }
+    return line;
+}
+
+static GHashTable *find_bodies(const struct profile *profile)
+{
+    GHashTable *const bodies = g_hash_table_new_full(NULL, NULL, NULL, free_body);
+    const GPtrArray *const sites = program_sites(profile->program)->sites;
+    g_autofree uint64_t *self_ns = g_new0(uint64_t, sites->len);
+    for (guint i = 1; i < profile->paths->len; i++) {
+        const struct path *const path = profile->paths->pdata[i];
+        const struct site *const site = path->tallies ? path_instruction(path) : NULL;
+        if (site)
+            self_ns[site->index] += path_self_ns(path);
+    }
+    for (guint i = 0; i < sites->len; i++)
+        if (self_ns[i])
+            descend(bodies, sites->pdata[i], self_ns[i]);
+
+    g_autoptr(GArray) calls = profile_calls(profile);
+    for (guint i = 0; i < calls->len; i++) {
+        const struct call *const call = &g_array_index(calls, struct call, i);
+        const char *const name = call->callee->linkage;
+        const struct line *const line = is_plain(name) ? descend(bodies, call->site, 0) : NULL;
+        if (line)
+            g_tree_insert(
+                line->callees, (gpointer)name,
+                GSIZE_TO_POINTER(GPOINTER_TO_SIZE(g_tree_lookup(line->callees, name)) + call->ns));
+    }
+    return bodies;
+}
+
+/* To LLVM a count of 0 says that code never ran, which is untrue of all that is in a stack. */
+static uint64_t count_of(const struct health *health, uint64_t ns)
+{
+    return MAX(health_periods(health, ns), 1);
+}
+
+static void write_location(FILE *out, int depth, GTreeNode *line)
+{
+    const unsigned key = GPOINTER_TO_UINT(g_tree_node_key(line));
+    fprintf(out, "%*s%u", depth, "", key >> 16);
+    if (key & 0xffff)
+        fprintf(out, ".%u", key & 0xffff);
+    fputs(": ", out);
+}
+
+static void write_body(FILE *out, const struct health *health, const struct body *body, int depth)
+{
+    for (GTreeNode *node = g_tree_node_first(body->lines); node; node = g_tree_node_next(node)) {
+        const struct line *const line = g_tree_node_value(node);
+        if (line->is_present) {
+            write_location(out, depth, node);
+            fprintf(out, "%" PRIu64, count_of(health, line->ns));
+            for (GTreeNode *call = g_tree_node_first(line->callees); call;
+                 call = g_tree_node_next(call))
+                fprintf(out, " %s:%" PRIu64, (const char *)g_tree_node_key(call),
+                        count_of(health, GPOINTER_TO_SIZE(g_tree_node_value(call))));
+            fputc('\n', out);
+        }
+        for (GTreeNode *copy = g_tree_node_first(line->inlined); copy;
+             copy = g_tree_node_next(copy)) {
+            const struct body *const inlined = g_tree_node_value(copy);
+            write_location(out, depth, node);
+            fprintf(out, "%s:%" PRIu64 "\n", inlined->function->linkage,
+                    count_of(health, inlined->ns));
+            write_body(out, health, inlined, depth + 1);
+        }
+    }
+}
+
+static gint by_heat(gconstpointer left, gconstpointer right)
+{
+    const struct body *const a = left;
+    const struct body *const b = right;
+    if (a->ns != b->ns)
+        return a->ns > b->ns ? -1 : 1;
+    const int order = strcmp(a->function->linkage, b->function->linkage);
+    return order ? order : g_strcmp0(a->function->file, b->function->file);
+}
+
+/* Samples do not say how often a function was entered. The count of its first line serves. */
+static uint64_t head_ns(const struct body *body)
+{
+    return ((const struct line *)g_tree_node_value(g_tree_node_first(body->lines)))->ns;
+}
+
+static bool finish(FILE *out, const struct profile *profile, void *state, GError **error)
+{
+    (void)state;
+    const struct health *const health = &profile->health;
+    g_autoptr(GHashTable) bodies = find_bodies(profile);
+    if (g_hash_table_size(bodies) == 0)
+        return FAIL(error, "no sample has a line of source, which a sample profile needs. Profile "
+                           "a build that was compiled with -g, and has not changed since.");
+    g_autoptr(GList) sorted = g_list_sort(g_hash_table_get_values(bodies), by_heat);
+    g_autoptr(GHashTable) names = g_hash_table_new(NULL, NULL);
+    for (const GList *at = sorted; at; at = at->next) {
+        const struct body *const body = at->data;
+        const char *const name = body->function->linkage;
+        if (!is_hot(health, body->function, NULL, MAX(body->ns, 1)))
+            continue;
+        if (!g_hash_table_add(names, (gpointer)name)) {
+            program_add_note(
+                profile->program,
+                g_strdup_printf(
+                    "Several functions are named %s, and clang will give the hottest one's profile "
+                    "to all. Compile with -funique-internal-linkage-names to keep them apart.",
+                    name));
+            continue;
+        }
+        fprintf(out, "%s:%" PRIu64 ":%" PRIu64 "\n", name, count_of(health, body->ns),
+                count_of(health, head_ns(body)));
+        write_body(out, health, body, 1);
+    }
+    return g_hash_table_size(names) || hot_set_is_empty(error);
+}
+
+static const struct writer llvm_writer = {
+    .name = "llvm",
+    .endings = (const char *const[]){".afdo", NULL},
+    .options = hot_options,
+    .finish = finish,
+};
+REGISTER(formats, llvm_writer);

@@ -1,0 +1,178 @@
+/* The hot set for the linker: an ordering file for lld, or part of a script for GNU ld. */
+#include <inttypes.h>
+
+#include "hot.h"
+#include "output.h"
+#include "symbols/module.h"
+#include "writer.h"
+
+/* The most that gcc and clang align a function to, unless they are told otherwise. */
+#define ALIGNMENT 16
+
+#define PLAIN_CHARACTERS G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_.$"
+
+static uint64_t budget = UINT64_MAX;
+static enum {
+    LINKER_BY_NAME,
+    LINKER_LLD,
+    LINKER_GNU
+} linker;
+
+/* A linker goes by names, so this stands for all static functions that have the name. */
+struct entry {
+    const char *name;
+    const struct function *function;
+    uint64_t self_ns, bytes;
+};
+
+static gboolean take_budget(const char *option, const char *value, gpointer unused, GError **error)
+{
+    (void)option;
+    (void)unused;
+    char *unit;
+    budget = g_ascii_strtoull(value, &unit, g_str_has_prefix(value, "0x") ? 16 : 10);
+    const int shift = !*unit                           ? 0
+                      : !g_ascii_strcasecmp(unit, "K") ? 10
+                      : !g_ascii_strcasecmp(unit, "M") ? 20
+                                                       : -1;
+    if (!g_ascii_isdigit(*value) || shift < 0 || budget > UINT32_MAX)
+        return FAIL_USAGE(error, "--budget takes a size such as 4096, 0x1000 or 64K, and not '%s'",
+                          value);
+    budget <<= shift;
+    return true;
+}
+
+static gboolean take_linker(const char *option, const char *value, gpointer unused, GError **error)
+{
+    (void)option;
+    (void)unused;
+    linker = g_str_equal(value, "lld")   ? LINKER_LLD
+             : g_str_equal(value, "gnu") ? LINKER_GNU
+                                         : LINKER_BY_NAME;
+    return linker != LINKER_BY_NAME ||
+           FAIL_USAGE(error, "--linker takes lld or gnu, and not '%s'", value);
+}
+
+static uint64_t bytes_of(const struct symbol *first)
+{
+    uint64_t bytes = 0;
+    for (const struct symbol *symbol = first; symbol;
+         symbol = symbol->namesake == first ? NULL : symbol->namesake)
+        bytes += (symbol->end - symbol->start + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
+    return bytes;
+}
+
+/* The most time for a byte comes first, so that a budget holds as much of the time as it can. */
+static gint by_density(gconstpointer left, gconstpointer right)
+{
+    const struct entry *const a = *(struct entry *const *)left;
+    const struct entry *const b = *(struct entry *const *)right;
+    const double more =
+        (double)a->self_ns * (double)b->bytes - (double)b->self_ns * (double)a->bytes;
+    return more > 0 ? -1 : more < 0 ? 1 : strcmp(a->name, b->name);
+}
+
+static GPtrArray *list_entries(const struct profile *profile)
+{
+    if (program_module(profile->program))
+        symbols_link_namesakes(symtab_symbols(module_symtab(program_module(profile->program))));
+    GPtrArray *const entries = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint i = 1; i < profile->paths->len; i++) {
+        const struct path *const path = profile->paths->pdata[i];
+        const struct site *const site = path->tallies ? path_instruction(path) : NULL;
+        const struct symbol *const symbol = site ? site->symbol : NULL;
+        if (!symbol || symbol->is_plt || symbol->in_library)
+            continue;
+        struct entry *entry = g_hash_table_lookup(by_name, symbol->name);
+        if (!entry) {
+            entry =
+                g_memdup2(&(struct entry){symbol->name, site_function(site), 0, 0}, sizeof *entry);
+            g_ptr_array_add(entries, entry);
+            g_hash_table_insert(by_name, (gpointer)symbol->name, entry);
+        }
+        entry->self_ns += path_self_ns(path);
+        entry->bytes = MAX(entry->bytes, bytes_of(symbol));
+    }
+    g_ptr_array_sort(entries, by_density);
+    return entries;
+}
+
+static bool is_plain(const char *name)
+{
+    return name[strspn(name, PLAIN_CHARACTERS)] == '\0';
+}
+
+/* Compilers name a function's section after it, and after what they think of it. gcc moves the
+ * unlikely part of f to f.cold. An alias has the section of the function that it stands for. */
+static void write_sections(FILE *out, const struct entry *entry)
+{
+    const char *const cold = strstr(entry->name, ".cold");
+    if (cold) {
+        fprintf(out, "*(.text.unlikely.%.*s)\n", (int)(cold - entry->name), entry->name);
+        return;
+    }
+    const char *const name = entry->name;
+    const char *const linkage = entry->function->linkage;
+    fprintf(out, "*(.text.%s .text.hot.%s .text.startup.%s", name, name, name);
+    if (!strchr(name, '.') && !g_str_equal(name, linkage) && is_plain(linkage))
+        fprintf(out, " .text.%s", linkage);
+    fputs(")\n", out);
+}
+
+static bool finish(FILE *out, const struct profile *profile, void *state, GError **error)
+{
+    (void)state;
+    const struct health *const health = &profile->health;
+    const bool is_gnu = linker == LINKER_GNU || (linker == LINKER_BY_NAME && output_name &&
+                                                 g_str_has_suffix(output_name, ".ld"));
+    g_autoptr(GPtrArray) entries = list_entries(profile);
+    unsigned hot = 0, odd = 0, count = 0;
+    uint64_t bytes = 0, ns = 0;
+    for (guint i = 0; i < entries->len; i++) {
+        const struct entry *const entry = entries->pdata[i];
+        if (!is_hot(health, entry->function, entry->name, entry->self_ns))
+            continue;
+        hot++;
+        odd += !is_plain(entry->name);
+        if (!is_plain(entry->name) || entry->bytes > budget - bytes)
+            continue;
+        count++;
+        bytes += entry->bytes;
+        ns += entry->self_ns;
+        if (is_gnu)
+            write_sections(out, entry);
+        else
+            fprintf(out, "%s\n", entry->name);
+    }
+    if (hot == odd)
+        return hot_set_is_empty(error);
+    if (count == 0)
+        return FAIL(error, "no hot function fits in %" PRIu64 " bytes. Raise --budget.", budget);
+    if (odd)
+        program_add_note(
+            profile->program,
+            g_strdup_printf(
+                "%u hot functions are left out, since a linker would misread their names.", odd));
+    program_add_note(profile->program,
+                     g_strdup_printf("The hot set has %u functions in at most %" PRIu64
+                                     " bytes, and %.1f%% of the samples.",
+                                     count, bytes, 100 * (double)ns / (double)health->sampled_ns));
+    return true;
+}
+
+static const GOptionEntry options[] = {
+    {"budget", 0, 0, G_OPTION_ARG_CALLBACK, (gpointer)take_budget,
+     "For order: no more code than fits in this size, such as 64K", "BYTES"},
+    {"linker", 0, 0, G_OPTION_ARG_CALLBACK, (gpointer)take_linker,
+     "For order: lld, or gnu, which is the default if the output's name ends in .ld", "NAME"},
+    {0},
+};
+
+static const struct writer order_writer = {
+    .name = "order",
+    .endings = (const char *const[]){".order", ".ld", NULL},
+    .options = options,
+    .finish = finish,
+};
+REGISTER(formats, order_writer);
