@@ -40,8 +40,11 @@ struct program *input_program_of(const char *path, bool all_inlines, GError **er
         if (!strchr(*rule, '=') &&
             !FAIL_USAGE(error, "--source-map takes two folders as OLD=NEW, and not '%s'", *rule))
             return NULL;
-    return program_open(
+    struct program *const program = program_open(
         &(struct program_options){path, debug_dir, all_inlines || !no_inline, path_rules}, error);
+    for (const GSList *file = other_files; program && file; file = file->next)
+        program_add_file(program, file->data);
+    return program;
 }
 
 const char *input_operand(char **operands, GError **error)
@@ -93,18 +96,6 @@ bool parse_percent(const char *option, const char *value, double *percent, GErro
     *percent = g_ascii_strtod(value, &end);
     return (end != value && (!*end || g_str_equal(end, "%")) && *percent >= 0) ||
            FAIL_USAGE(error, "%s takes a percentage such as 5 or 0.5, and not '%s'", option, value);
-}
-
-bool input_is_spared(const struct program *program, const struct output *output, GError **error)
-{
-    for (const GSList *file = other_files; file; file = file->next)
-        if (!output_spares(output, file->data, error))
-            return false;
-    const GPtrArray *const files = program_files(program);
-    for (guint i = 0; i < files->len; i++)
-        if (!output_spares(output, files->pdata[i], error))
-            return false;
-    return true;
 }
 
 void input_print_notes(const struct program *program)

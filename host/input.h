@@ -3,7 +3,6 @@
 #define HOST_INPUT_H
 
 #include "profile/profile.h"
-#include "write/output.h"
 
 struct store_summary;
 
@@ -30,14 +29,12 @@ struct profile *input_read(const char *path, struct program *program,
 struct profile *input_read_store(const char *path, struct program *program,
                                  struct store_summary *summary, GError **error);
 
-/* Names one more file that no output may replace. `path` may be NULL. */
+/* Names one more file for program_files() of all programs to come, so that no output replaces it.
+ * `path` may be NULL. */
 void input_add_file(const char *path);
 
 /* For an option's value, such as 5 or 0.5%. */
 bool parse_percent(const char *option, const char *value, double *percent, GError **error);
-
-/* Fails if the output would replace such a file, or one that the program has read. */
-bool input_is_spared(const struct program *program, const struct output *output, GError **error);
 
 /* For a command that does not show the profile's concerns, which hold these. */
 void input_print_notes(const struct program *program);

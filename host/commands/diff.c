@@ -8,6 +8,7 @@
 #include "store/comparison.h"
 #include "store/database.h"
 #include "text.h"
+#include "write/output.h"
 
 static char *old_elf, *new_elf;
 static gboolean json, by_share;
@@ -135,10 +136,8 @@ static struct profile *read_side(const char *path, const char *elf, program_t **
                                  GError **error)
 {
     /* With another build's ELF file, a store's changed functions would lose their inlined calls. */
-    if (elf && database_is_at(path)) {
-        input_add_file(elf);
+    if (database_is_at(path))
         elf = NULL;
-    }
     *program = input_program_of(elf, false, error);
     struct profile *const profile = *program ? input_read(path, *program, NULL, error) : NULL;
     if (!profile && elf && elf == input_elf()) {
@@ -162,6 +161,8 @@ static int run(char **operands, GError **error)
         (g_str_equal(operands[0], "-") && g_str_equal(operands[1], "-")))
         return !FAIL_USAGE(error, "name two captures or stores, the older first");
     input_add_file(input_elf());
+    input_add_file(old_elf);
+    input_add_file(new_elf);
     g_autoptr(program_t) old_program = NULL;
     g_autoptr(program_t) new_program = NULL;
     g_autoptr(profile_t) old =
@@ -170,8 +171,8 @@ static int run(char **operands, GError **error)
         old ? read_side(operands[1], new_elf ? new_elf : input_elf(), &new_program, error) : NULL;
     g_auto(output_t) output = {0};
     if (!new || !output_open_result(&output, output_name, (const char *const *)operands, error) ||
-        !input_is_spared(old_program, &output, error) ||
-        !input_is_spared(new_program, &output, error))
+        !output_spares_all(program_files(old_program), error) ||
+        !output_spares_all(program_files(new_program), error))
         return 1;
 
     if (!by_share && !(is_whole(old) && is_whole(new))) {

@@ -3,6 +3,7 @@
 #include "input.h"
 #include "store/database.h"
 #include "store/listing.h"
+#include "write/output.h"
 
 static void list_options(GPtrArray *arrays)
 {
@@ -32,7 +33,7 @@ static int run(char **operands, GError **error)
            !output_open_result(&output, output_name, (const char *[]){path, input_elf(), NULL},
                                error) ||
            !(database_is_at(path) ? dump_store : dump_capture)(output.file, path, program, error) ||
-           !input_is_spared(program, &output, error) || !output_commit(&output, error);
+           !output_spares_all(program_files(program), error) || !output_commit(&output, error);
 }
 
 static const struct command dump = {

@@ -5,6 +5,7 @@
 #include "input.h"
 #include "store/read.h"
 #include "text.h"
+#include "write/output.h"
 
 static gboolean json;
 
@@ -79,7 +80,7 @@ static int run(char **operands, GError **error)
     g_auto(output_t) output = {0};
     if (!profile ||
         !output_open_result(&output, output_name, (const char *const *)operands, error) ||
-        !input_is_spared(program, &output, error))
+        !output_spares_all(program_files(program), error))
         return 1;
     (json ? write_json : write_text)(output.file, summary.changes, &profile->health);
     if (!output_commit(&output, error))

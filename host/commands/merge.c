@@ -1,7 +1,9 @@
-#include "store/merge.h"
+#include <stdio.h>
+#include <sys/stat.h>
+
 #include "command.h"
 #include "input.h"
-#include "write/output.h"
+#include "store/merge.h"
 
 static gboolean force;
 
@@ -26,14 +28,19 @@ static void tell(const char *store, const struct merge_result *result,
             result->extended, result->known);
 }
 
+static bool is_same_file(const char *path, const char *other)
+{
+    struct stat a, b;
+    return other && stat(path, &a) == 0 && stat(other, &b) == 0 && a.st_dev == b.st_dev &&
+           a.st_ino == b.st_ino;
+}
+
 static bool is_input(const char *store, char **inputs)
 {
-    struct output output = {.name = store};
-    bool spares =
-        stat(store, &output.old) != 0 || !input_elf() || output_spares(&output, input_elf(), NULL);
+    bool is = is_same_file(store, input_elf());
     for (; *inputs; inputs++)
-        spares &= output_spares(&output, *inputs, NULL);
-    return !spares;
+        is |= is_same_file(store, g_str_equal(*inputs, "-") ? "/dev/stdin" : *inputs);
+    return is;
 }
 
 static int run(char **operands, GError **error)

@@ -19,6 +19,8 @@ static const struct {
     {"unsampled", FIELD(unsampled)},
     {"handler_ns", FIELD(handler_ns)},
     {"handler_among_ns", FIELD(handler_among_ns)},
+    {"lone_span_ends", FIELD(lone_span_ends)},
+    {"nameless", FIELD(nameless)},
     {"packet_bytes", FIELD(capture.packet_bytes)},
     {"damaged_packets", FIELD(capture.damaged_packets)},
 };
@@ -86,6 +88,7 @@ char *details_write(const struct details *details, const GPtrArray *tracks)
     for (size_t i = 0; i < G_N_ELEMENTS(run_sums); i++)
         json_object_set_new(object, run_sums[i].name,
                             json_integer((json_int_t)AT(health, run_sums[i].offset)));
+    json_object_set_new(object, "counts", list_numbers(health->counts, TKP_COUNT_KINDS));
     return json_dumps(object, JSON_COMPACT);
 }
 
@@ -114,6 +117,7 @@ static void read_health(struct health *health, const json_t *object, struct name
         .culprit_ns = number_in(object, "culprit_ns"),
     };
     read_numbers(json_object_get(object, "notes"), health->notes, TKP_NOTE_COUNT);
+    read_numbers(json_object_get(object, "counts"), health->counts, TKP_COUNT_KINDS);
     for (size_t i = 0; i < G_N_ELEMENTS(run_sums); i++)
         AT(health, run_sums[i].offset) = number_in(object, run_sums[i].name);
 }
@@ -168,6 +172,8 @@ void details_add_health(struct health *sum, const struct health *health)
         AT(sum, run_sums[i].offset) += AT(health, run_sums[i].offset);
     for (int i = 0; i < TKP_NOTE_COUNT; i++)
         sum->notes[i] = MAX(sum->notes[i], health->notes[i]);
+    for (int i = 0; i < TKP_COUNT_KINDS; i++)
+        sum->counts[i] += health->counts[i];
     sum->runs += health->runs;
     sum->unfinished_runs += health->unfinished_runs;
     sum->traits |= health->traits;

@@ -4,7 +4,8 @@
 
 #include <string.h>
 
-/* Below this, a number is taken for an address only if a symbol starts there. */
+/* A number below this, or a multiple of it, is taken for an address only if a symbol starts there.
+ */
 #define SMALL_NUMBERS 0x10000
 
 /* So much of a string counts. */
@@ -95,7 +96,8 @@ bool code_is_address(const struct code_reader *reader, uint64_t number)
     const struct symbol *const function = variable ? NULL : symtab_at(reader->functions, number);
     if (function)
         return function->start == number || function->is_plt;
-    return number >= SMALL_NUMBERS || (variable && variable->start == number);
+    return (number >= SMALL_NUMBERS && number % SMALL_NUMBERS) ||
+           (variable && variable->start == number);
 }
 
 void code_add_instruction(struct code_reader *reader, uint64_t offset)

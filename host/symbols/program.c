@@ -59,7 +59,7 @@ static struct module *add_module(struct program *program, struct image *image)
     struct module *const module = module_new(image, &program->table);
     g_ptr_array_add(program->modules, module);
     if (image->debug)
-        g_ptr_array_add(program->paths, g_strdup(image->debug->path));
+        program_add_file(program, image->debug->path);
     return module;
 }
 
@@ -69,7 +69,7 @@ static bool open_given(struct program *program, GError **error)
     struct image *const image = image_open(path, program->options.debug_folder, error);
     if (!image)
         return false;
-    g_ptr_array_add(program->paths, g_strdup(path));
+    program_add_file(program, path);
     program->given = add_module(program, image);
     program->mappings[0] =
         (struct mapping){.size = ADDRESS_UNKNOWN - 1, .file.module = program->given};
@@ -148,6 +148,11 @@ const GPtrArray *program_files(const struct program *program)
     return program->paths;
 }
 
+void program_add_file(struct program *program, const char *path)
+{
+    g_ptr_array_add(program->paths, g_strdup(path));
+}
+
 const char *program_path(const struct program *program)
 {
     return program->path;
@@ -214,7 +219,7 @@ static struct file open_file(struct program *program, const struct code_range *r
     const bool is_vdso = g_str_equal(range->path, VDSO_PATH);
     g_autofree char *name = is_vdso ? g_strdup("vdso") : g_path_get_basename(range->path);
     struct module *module = is_program ? program->given : NULL;
-    g_ptr_array_add(program->paths, g_strdup(range->path));
+    program_add_file(program, range->path);
     if (!module) {
         struct image *image = is_vdso
                                   ? image_open_vdso()

@@ -51,6 +51,7 @@ void *program_own(struct program *program, void *block);
 
 /* The path of each file that was opened or that a capture named, usable or not. */
 const GPtrArray *program_files(const struct program *program);
+void program_add_file(struct program *program, const char *path);
 
 bool program_can_attach(const struct program *program, const struct header *header);
 
