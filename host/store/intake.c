@@ -23,10 +23,8 @@ struct run {
 struct intake {
     const struct intake_options *options;
     struct runs runs;
-    struct run *run;         /* NULL in one of another build */
-    struct profile *profile; /* of the last run */
-    struct listener listener;
-    struct stretch stretch;           /* the last one told */
+    struct run *run;                  /* NULL in one of another build */
+    struct profile *profile;          /* of the last run */
     GArray *packets;                  /* of the segment whose header comes next */
     struct capture_summary unclaimed; /* by any run so far */
     bool has_samples;
@@ -72,7 +70,7 @@ static void begin_run(struct intake *intake, const struct header *header)
     g_autofree char *recording = recording_of(header);
     g_autofree char *name = g_path_get_basename(program_path(options->program));
     struct run *const run = intake->run = g_new0(struct run, 1);
-    run->builder = builder_new(intake->profile, &intake->listener);
+    run->builder = builder_new(intake->profile, NULL);
     run->copy =
         copy_new(options->database, recording, catalog_build(options->catalog, module, false));
     run->details.program = names_text(program_names(options->program), name);
@@ -142,11 +140,6 @@ static void see_packet(const struct packet *packet, bool in_segment, void *user)
         g_array_append_val(intake->packets, item);
 }
 
-static void see_stretch(const struct stretch *stretch, void *user)
-{
-    ((struct intake *)user)->stretch = *stretch;
-}
-
 static uint32_t digest_of(const struct sample *sample)
 {
     const uint64_t odd = 0x9e3779b97f4a7c15;
@@ -178,9 +171,16 @@ static void add_sample(struct intake *intake, const struct record *record)
     if (health->sampled_ns == before.sampled_ns)
         return;
 
+    /* Each tally is taken away, so the only one is this sample's. */
+    const GPtrArray *const paths = intake->profile->paths;
+    struct path *path = paths->pdata[paths->len - 1];
+    while (!path->tallies)
+        path = paths->pdata[path->index - 1];
+    g_autofree struct tally *tally = g_steal_pointer(&path->tallies);
+
     const struct position *const at = record->position;
     const struct sample *const sample = &record->sample;
-    const struct context context = {intake->stretch.tags, at->interval_ns,
+    const struct context context = {tally->tags, at->interval_ns,
                                     context_flags(&before, health) |
                                         (sample->context == TKP_CONTEXT_FAULT ? CONTEXT_FAULT : 0)};
     const struct item item = {
@@ -189,7 +189,7 @@ static void add_sample(struct intake *intake, const struct record *record)
             record->header->is_linux ? run->sampled[at->track] : at->slot * at->schedule.period,
         .digest = digest_of(sample),
         .weight = sample->weight,
-        .stack = intake->stretch.stack->index,
+        .stack = path->index,
         .context = number_of(run, &context),
     };
     run->sampled[at->track] += sample->weight;
@@ -235,7 +235,6 @@ bool intake_capture(const char *path, const struct intake_options *options, GErr
     intake->options = options;
     intake->runs.program = options->program;
     intake->profile = profile_new(options->program);
-    intake->listener = (struct listener){.stretch = see_stretch, .user = intake};
     intake->packets = g_array_new(false, false, sizeof(struct item));
 
     struct capture_summary summary = {0};
