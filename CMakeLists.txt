@@ -26,17 +26,18 @@ endforeach()
 string(JOIN " " CMAKE_C_FLAGS ${TICKPROF_DEFAULT_FLAGS} "${CMAKE_C_FLAGS}")
 
 # Only the one that is linked gets built.
-function(tickprof_add_library kind sources flags)
+function(tickprof_add_library kind sources flags header)
     add_library(tickprof_${kind} STATIC EXCLUDE_FROM_ALL ${sources})
     add_library(tickprof::${kind} ALIAS tickprof_${kind})
     set_target_properties(tickprof_${kind} PROPERTIES C_STANDARD 11 UNITY_BUILD OFF)
     target_include_directories(tickprof_${kind} PUBLIC include)
     target_compile_options(tickprof_${kind}
-        INTERFACE -fno-omit-frame-pointer PRIVATE ${TICKPROF_GUEST_FLAGS} ${flags})
+        INTERFACE -fno-omit-frame-pointer
+        PRIVATE ${TICKPROF_GUEST_FLAGS} ${flags} "-include${PROJECT_SOURCE_DIR}/${header}")
 endfunction()
 
-file(GLOB sources CONFIGURE_DEPENDS ${TICKPROF_FIRMWARE_SOURCES})
-tickprof_add_library(firmware "${sources}" "${TICKPROF_FIRMWARE_FLAGS}")
+file(GLOB sources CONFIGURE_DEPENDS ${TICKPROF_FIRMWARE_SOURCES} ${TICKPROF_GUEST_SOURCES})
+tickprof_add_library(firmware "${sources}" "${TICKPROF_FIRMWARE_FLAGS}" ${TICKPROF_GUEST_HEADER})
 set(native tickprof_firmware)
 
 if(CMAKE_SYSTEM_NAME STREQUAL Linux)
@@ -44,8 +45,7 @@ if(CMAKE_SYSTEM_NAME STREQUAL Linux)
     string(JOIN "|" replaced ${CORE_NOT_ON_LINUX})
     string(REPLACE "%" "[^/]*" replaced "${replaced}")
     list(FILTER sources EXCLUDE REGEX "/core/(${replaced})$")
-    tickprof_add_library(linux "${sources}" "${TICKPROF_LINUX_FLAGS}")
-    target_compile_options(tickprof_linux PRIVATE "-include${PROJECT_SOURCE_DIR}/arch/linux/settings.h")
+    tickprof_add_library(linux "${sources}" "${TICKPROF_LINUX_FLAGS}" arch/linux/settings.h)
     target_include_directories(tickprof_linux PRIVATE core arch/linux)
     target_link_libraries(tickprof_linux INTERFACE -pthread ${CMAKE_DL_LIBS})
     set(native tickprof_linux)

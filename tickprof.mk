@@ -12,7 +12,10 @@ include $(TICKPROF_ROOT)/toolchain/runtime.mk
 
 TICKPROF_CFLAGS := -I$(TICKPROF_ROOT)/include -fno-omit-frame-pointer
 TICKPROF_LIBRARY := $(TICKPROF_BUILD)/libtickprof.a
-TICKPROF_SOURCES := $(sort $(wildcard $(addprefix $(TICKPROF_ROOT)/,$(TICKPROF_FIRMWARE_SOURCES))))
+TICKPROF_SOURCES := $(sort $(wildcard $(addprefix $(TICKPROF_ROOT)/, \
+	$(TICKPROF_FIRMWARE_SOURCES) $(TICKPROF_GUEST_SOURCES))))
+TICKPROF_SOURCE_FLAGS := $(TICKPROF_GUEST_FLAGS) $(TICKPROF_FIRMWARE_FLAGS) \
+	-include $(TICKPROF_ROOT)/$(TICKPROF_GUEST_HEADER)
 TICKPROF_OBJECTS := $(TICKPROF_SOURCES:$(TICKPROF_ROOT)/%.c=$(TICKPROF_BUILD)/%.o)
 
 # No rule here may become the default goal.
@@ -21,8 +24,7 @@ TICKPROF_THEIR_GOAL := $(.DEFAULT_GOAL)
 $(TICKPROF_OBJECTS): $(TICKPROF_BUILD)/%.o: $(TICKPROF_ROOT)/%.c $(TICKPROF_ROOT)/toolchain/runtime.mk \
 		$(wildcard $(addsuffix *.h,$(sort $(dir $(TICKPROF_SOURCES))) $(TICKPROF_ROOT)/include/tickprof/))
 	@mkdir -p $(@D)
-	$(CC) $(TICKPROF_DEFAULT_FLAGS) $(TICKPROF_CFLAGS) $(CPPFLAGS) $(CFLAGS) $(TICKPROF_GUEST_FLAGS) \
-		$(TICKPROF_FIRMWARE_FLAGS) -c $< -o $@
+	$(CC) $(TICKPROF_DEFAULT_FLAGS) $(TICKPROF_CFLAGS) $(CPPFLAGS) $(CFLAGS) $(TICKPROF_SOURCE_FLAGS) -c $< -o $@
 
 $(TICKPROF_LIBRARY): $(TICKPROF_OBJECTS)
 	@rm -f $@

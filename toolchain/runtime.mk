@@ -15,3 +15,7 @@ TICKPROF_LINUX_FLAGS := -fno-omit-frame-pointer -fPIC -fno-semantic-interpositio
 # own code. The host finds the runtime's functions by name, which LTO would merge away.
 TICKPROF_DEFAULT_FLAGS := -O2 -g
 TICKPROF_GUEST_FLAGS := -std=c11 -w -fno-lto
+
+# Firmware that is built so also takes these. The header goes before each source.
+TICKPROF_GUEST_SOURCES := arch/aarch64/guest/*.c
+TICKPROF_GUEST_HEADER := arch/aarch64/guest/memory.h

@@ -79,11 +79,12 @@ TEST(the_samplers_own_share_is_the_time_that_it_adds)
 TEST(bad_options_are_refused_and_leave_nothing)
 {
     const char *const out = scratch("refused");
+    output_of("mkdir %s", out);
     const char *const options[][2] = {
         {"HZ=0", "HZ is '0'"},          {"HZ=1e3", "from 1 to 100000"},
         {"LINK=bin", "text or binary"}, {"BOARD=none", "qemu-virt"},
         {"SRC=", "name the sources"},   {"ARENA=100", "ARENA is"},
-        {"SRC=missing.c", "missing.c"},
+        {"SRC=missing.c", "missing.c"}, {"APP_CFLAGS=-fno-such-flag", "no-such-flag"},
     };
     for (size_t i = 0; i < COUNT(options); i++) {
         const struct result result =

@@ -98,6 +98,16 @@ TEST(a_call_counts_once_in_each_sample_that_has_it)
         output_of("tickprof report --function main " DEMO_FILES), G_REGEX_DOTALL, 0));
 }
 
+TEST(a_store_gives_the_same_tree_and_calls)
+{
+    const char *const store = scratch("demo.store");
+    output_of("tickprof merge %s " DEMO_FILES, store);
+    const char *const options[] = {"--tree --json", "--function duk__handle_call_raw"};
+    for (size_t i = 0; i < COUNT(options); i++)
+        assert_string_equal(output_of("tickprof report %s %s", options[i], store),
+                            output_of("tickprof report %s " DEMO_FILES, options[i]));
+}
+
 TEST(a_name_that_is_not_there_gets_suggestions)
 {
     const struct result result = run("tickprof report --json --function QSORT " DEMO_FILES);
@@ -120,6 +130,7 @@ int main(void)
         cmocka_unit_test(each_node_has_the_samples_of_its_stack_and_follows_its_hotter_sibling),
         cmocka_unit_test(the_whole_tree_holds_every_sample_and_min_keeps_the_larger_branches),
         cmocka_unit_test(a_call_counts_once_in_each_sample_that_has_it),
+        cmocka_unit_test(a_store_gives_the_same_tree_and_calls),
         cmocka_unit_test(a_name_that_is_not_there_gets_suggestions),
         cmocka_unit_test(options_that_cannot_hold_are_wrong_usage),
     };

@@ -80,6 +80,7 @@ TEST(cmake_adds_it_to_a_linux_program_in_cxx)
                                             "tickprof report --json capture.tkp",
                           project));
     assert_true(number(function_in(report, "work"), "total") > 0);
+    assert_true(number(function_in(report, "a label"), "total") > 0);
 }
 
 TEST(each_public_header_stands_alone_in_c_and_cxx)
@@ -87,9 +88,19 @@ TEST(each_public_header_stands_alone_in_c_and_cxx)
     const char *const compilers[] = {"aarch64-linux-gnu-g++ -x c++ -std=c++11",
                                      "clang++ -x c++ -std=c++20", "gcc -x c -std=c11"};
     for (size_t i = 0; i < COUNT(compilers); i++)
-        output_of("for name in tickprof port linux; do echo \"#include <tickprof/$name.h>\" | "
-                  "%s -Wall -Wextra -pedantic -Werror -Iinclude -fsyntax-only - || exit; done",
-                  compilers[i]);
+        output_of(
+            "for name in tickprof context port linux; do echo \"#include <tickprof/$name.h>\" | "
+            "%s -Wall -Wextra -pedantic -Werror -Iinclude -fsyntax-only - || exit; done",
+            compilers[i]);
+}
+
+TEST(their_macros_work_in_cxx_also_when_turned_off)
+{
+    output_of(
+        "for cxx in g++ clang++; do for on in 1 0; do $cxx -std=c++11 -Wall -Wextra -pedantic "
+        "-Werror -Iinclude -DTKP_ENABLE=$on -c tests/programs/linux/embedded.cpp -o %s || exit; "
+        "done; $cxx %s -o %s || exit; done",
+        scratch("off.o"), scratch("off.o"), scratch("off"));
 }
 
 int main(void)
@@ -100,6 +111,7 @@ int main(void)
         cmocka_unit_test(cmake_fetches_it_and_builds_firmware),
         cmocka_unit_test(cmake_adds_it_to_a_linux_program_in_cxx),
         cmocka_unit_test(each_public_header_stands_alone_in_c_and_cxx),
+        cmocka_unit_test(their_macros_work_in_cxx_also_when_turned_off),
     };
     return cmocka_run_group_tests_name("embed", tests, make_repository, NULL);
 }

@@ -5,9 +5,16 @@
 
 extern "C" __attribute__((noinline)) void work()
 {
+    TKP_LABEL("a scope", nullptr);
+    tkp_label_push("a label", "a category");
+    tkp_sample_here();
+    {
+        TKP_SUPPRESS();
+    }
     for (volatile unsigned turns = 0; std::clock() < CLOCKS_PER_SEC / 5;)
         while (++turns % 100000) {
         }
+    tkp_label_pop();
 }
 
 int main()
