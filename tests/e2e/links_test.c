@@ -1,18 +1,19 @@
 /* Slow links, live recording, and boards that hang. */
 #include "support/firmware.h"
 
+/* The link takes under a byte a period. The rate is high so that the noise is under 0.7 points. */
 TEST(a_slow_link_backs_off_without_bias_or_stall_and_speeds_up_again)
 {
     const struct firmware firmware =
-        run_firmware("shares.c", "BAUD=9600 ARENA=16384 APP_CFLAGS=-DSECONDS=15");
+        run_firmware("shares.c", "HZ=20000 BAUD=192000 ARENA=20480 APP_CFLAGS=-DSECONDS=5");
     const json_t *const report = report_of(text("--no-inline %s", firmware.files));
     const double deep = number(function_in(report, "deep"), "total");
     const double shallow = number(function_in(report, "shallow"), "total");
     assert_near(100 * deep / (deep + shallow), 30, 2);
-    assert_near(deep + shallow, 15000, 200); /* the program took no longer than it does alone */
+    assert_near(deep + shallow, 100000, 1300); /* the program took no longer than it does alone */
     assert_int_equal(number(report, "dropped"), 0);
-    assert_true(number(report, "backed_off") > 12000);
-    assert_true(number(report, "wire_bytes") < 960 * 25);
+    assert_true(number(report, "backed_off") > 80000);
+    assert_true(number(report, "wire_bytes") < 19200 * 6);
     assert_contains(output_of("tickprof report %s", firmware.files), "the link could not keep up");
     assert_contains(output_of("tickprof dump %s | grep -A 20 ^paused | tail -1", firmware.capture),
                     " weight=1 ");
