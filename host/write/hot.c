@@ -66,7 +66,9 @@ const GOptionEntry hot_options[] = {
 bool is_hot(const struct health *health, const struct function *function, const char *symbol,
             uint64_t self_ns)
 {
-    g_autofree char *bare = g_strndup(function->name, strcspn(function->name, "("));
+    const char *const arguments = strrchr(function->name, '(');
+    g_autofree char *bare =
+        g_strndup(function->name, arguments ? (size_t)(arguments - function->name) : 0);
     g_autofree char *valid = g_utf8_make_valid(symbol ? symbol : function->linkage, -1);
     const char *const names[] = {function->name, bare, function->linkage, valid};
     for (guint i = 0; skipped && i < skipped->len; i++)

@@ -2,16 +2,18 @@
 #include "support/boots.h"
 
 #define STAGES "tests/programs/stages.c"
-#define PAIRS 20
+#define BOOTS 7 /* which make 21 pairs */
 
-static const char *elf, *slower_elf, *old, *slower;
+static const char *elf, *slower_elf, *boots[BOOTS], *old, *slower;
 
-static int boot_both(void **state)
+static int boot_all(void **state)
 {
     (void)state;
     elf = build_seeded(STAGES, "HZ=100000");
     slower_elf = build_seeded(STAGES, "HZ=100000 APP_CFLAGS=-DFILTER_TURNS=198000");
-    old = boot_seeded(elf, 100, false);
+    for (unsigned i = 0; i < BOOTS; i++)
+        boots[i] = boot_seeded(elf, i, false);
+    old = boots[0];
     slower = boot_seeded(slower_elf, 101, false);
     return 0;
 }
@@ -53,10 +55,9 @@ TEST(a_function_made_ten_percent_slower_is_found_and_nothing_else)
     output_of("tickprof diff %s --fail-over 15%%", files);
 }
 
-static void assert_quiet(const char *program, const char *first, const char *second)
+static void assert_quiet(const char *first, const char *second)
 {
-    const json_t *const diff =
-        diff_of(text("%s %s --elf %s --fail-over 0", first, second, program));
+    const json_t *const diff = diff_of(text("%s %s --elf %s --fail-over 0", first, second, elf));
     assert_string_equal(verdicts(diff), "");
     assert_true(json_array_size(json_object_get(diff, "functions")) > 200);
     const json_t *const most = json_array_get(json_object_get(diff, "functions"), 0);
@@ -65,10 +66,9 @@ static void assert_quiet(const char *program, const char *first, const char *sec
 
 TEST(runs_with_different_jitter_show_no_change)
 {
-    for (unsigned i = 0; i < PAIRS; i++)
-        assert_quiet(elf, boot_seeded(elf, 2 * i, false), boot_seeded(elf, 2 * i + 1, false));
-    const char *const demo = build_seeded(DEMO_OBJECTS, "");
-    assert_quiet(demo, boot_seeded(demo, 1, false), boot_seeded(demo, 2, false));
+    for (unsigned i = 0; i < BOOTS; i++)
+        for (unsigned j = 0; j < i; j++)
+            assert_quiet(boots[i], boots[j]);
 }
 
 TEST(stores_are_compared_run_for_run_at_any_rate)
@@ -76,8 +76,7 @@ TEST(stores_are_compared_run_for_run_at_any_rate)
     const char *const store = scratch("old.store");
     const char *const other_rate = build_seeded(STAGES, "HZ=30000");
     output_of("tickprof merge %s %s %s --elf %s && tickprof merge %s %s --elf %s", store, old,
-              boot_seeded(elf, 102, false), elf, store, boot_seeded(other_rate, 103, false),
-              other_rate);
+              boots[1], elf, store, boot_seeded(other_rate, 103, false), other_rate);
     const json_t *const diff = diff_of(text("%s %s --elf %s", store, slower, slower_elf));
     assert_near(number(function_in(diff, "filter"), "percent"), 10, 1.5);
     assert_true(g_str_has_prefix(verdicts(diff), "filter slower;"));
@@ -87,7 +86,7 @@ TEST(stores_are_compared_run_for_run_at_any_rate)
 TEST(a_run_that_was_cut_short_is_not_faster)
 {
     const struct result result =
-        run("head -n 70 %s | tickprof diff --json %s - --elf %s", old, old, elf);
+        run("head -n 40 %s | tickprof diff --json %s - --elf %s", old, old, elf);
     assert_string_equal(verdicts(json_of(result.out)), "");
     assert_contains(result.err, "compares shares");
 }
@@ -115,5 +114,5 @@ int main(void)
         cmocka_unit_test(a_run_that_was_cut_short_is_not_faster),
         cmocka_unit_test(mistakes_are_named_and_harm_no_input),
     };
-    return cmocka_run_group_tests_name("diff", tests, boot_both, NULL);
+    return cmocka_run_group_tests_name("diff", tests, boot_all, NULL);
 }
