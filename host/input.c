@@ -29,6 +29,11 @@ const char *input_elf(void)
     return elf;
 }
 
+const char *input_build(void)
+{
+    return build;
+}
+
 struct program *input_program(GError **error)
 {
     return input_program_of(elf, false, error);

@@ -12,6 +12,9 @@ extern const GOptionEntry input_options[];
 /* The value of --elf, or NULL. */
 const char *input_elf(void);
 
+/* The value of --build, or NULL. */
+const char *input_build(void);
+
 struct program *input_program(GError **error);
 
 /* The same with another ELF file, or none. With `all_inlines`, --no-inline has no effect. */

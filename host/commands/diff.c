@@ -28,7 +28,9 @@ static void list_options(GPtrArray *arrays)
         {"new-elf", 0, 0, G_OPTION_ARG_FILENAME, &new_elf, "The program of NEW, in place of --elf",
          "ELF"},
         {"fail-over", 0, 0, G_OPTION_ARG_CALLBACK, (gpointer)take_limit,
-         "Exit with status 1 if a function is slower, beyond noise, by more than this", "PERCENT"},
+         "Exit with status 1 if a function or the whole run is slower, beyond noise, by more than "
+         "this",
+         "PERCENT"},
         {"shares", 0, 0, G_OPTION_ARG_NONE, &by_share,
          "Compare shares of the time, for runs that do not do the same work", NULL},
         {"json", 0, 0, G_OPTION_ARG_NONE, &json, "Write JSON, with every function", NULL},
@@ -109,7 +111,18 @@ static void write_text(FILE *out, const GArray *differences, const struct profil
             differences->len - real);
 }
 
-static bool passes_gate(const GArray *differences, GError **error)
+/* A slowdown may be spread so thinly that no one function shows it. A whole run's time is exact but
+ * for a period at each end of each track. */
+static bool run_is_slower(const struct profile *old, const struct profile *new)
+{
+    const double slack =
+        2e-9 * MAX(old->health.interval_ns, new->health.interval_ns) * MAX(new->tracks->len, 1);
+    return !by_share && !selection_text() &&
+           profile_run_seconds(new) - slack > profile_run_seconds(old) * (1 + fail_over / 100);
+}
+
+static bool passes_gate(const GArray *differences, const struct profile *old,
+                        const struct profile *new, GError **error)
 {
     for (guint i = 0; i < differences->len; i++) {
         const struct difference *const at = &g_array_index(differences, struct difference, i);
@@ -119,7 +132,8 @@ static bool passes_gate(const GArray *differences, GError **error)
                         fail_over);
         }
     }
-    return true;
+    return !run_is_slower(old, new) ||
+           FAIL(error, "a run is slower by more than the %g%% that --fail-over allows", fail_over);
 }
 
 static void tell_concerns(const char *path, const struct profile *profile)
@@ -185,7 +199,7 @@ static int run(char **operands, GError **error)
         return 1;
     tell_concerns(operands[0], old);
     tell_concerns(operands[1], new);
-    return !passes_gate(differences, error);
+    return !passes_gate(differences, old, new, error);
 }
 
 static const struct command diff = {

@@ -47,6 +47,9 @@ static int run(char **operands, GError **error)
 {
     if (g_strv_length(operands) < 2 || g_str_equal(operands[0], "-"))
         return !FAIL_USAGE(error, "name the store's file, and then the captures or stores to add");
+    if (input_build())
+        return !FAIL_USAGE(error,
+                           "merge adds all builds of a store. Give --build when you read it");
     const char *const store = operands[0];
     if (is_input(store, operands + 1))
         return !FAIL(error, "%s is both the store and an input. Name it only once.", store);

@@ -9,21 +9,22 @@ static enum item_kind kind_of(const struct copy *copy)
     return copy->packets->len ? ITEMS_PACKETS : ITEMS_SAMPLES;
 }
 
+/* From the end, since boots that have once parted stay apart. */
 enum relation copies_relate(struct copy *a, struct copy *b)
 {
     const enum item_kind kind = kind_of(a) == kind_of(b) ? kind_of(a) : ITEMS_SAMPLES;
     const GArray *const left = copy_sorted(a, kind);
     const GArray *const right = copy_sorted(b, kind);
     enum relation relation = RELATION_APART;
-    for (guint i = 0, j = 0; i < left->len && j < right->len;) {
-        const struct item *const x = &g_array_index(left, struct item, i);
-        const struct item *const y = &g_array_index(right, struct item, j);
+    for (guint i = left->len, j = right->len; i && j;) {
+        const struct item *const x = &g_array_index(left, struct item, i - 1);
+        const struct item *const y = &g_array_index(right, struct item, j - 1);
         const int order = item_compare(x, y);
         if (order && x->lane == y->lane && x->position == y->position)
             return RELATION_CONFLICT;
         relation = order ? relation : RELATION_OVERLAP;
-        i += order <= 0;
-        j += order >= 0;
+        i -= order >= 0;
+        j -= order <= 0;
     }
     return relation;
 }

@@ -158,7 +158,8 @@ static void add_contents(struct code_reader *reader, uint64_t address, unsigned 
         memcpy(&value, bytes, sizeof value);
     if (pointer && pointer->name)
         add_name(reader, pointer->name);
-    else if (pointer || writable || code_is_address(reader, value))
+    else if (pointer || writable || code_is_address(reader, value) ||
+             (value >= SMALL_NUMBERS && symtab_at(reader->data, value)))
         code_add_target(reader, pointer ? pointer->address : value, 0);
     else if (bytes)
         g_string_append_len(reader->text, (const char *)bytes, size);

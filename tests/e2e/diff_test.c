@@ -83,6 +83,17 @@ TEST(stores_are_compared_run_for_run_at_any_rate)
     assert_null(strstr(verdicts(diff), "stage"));
 }
 
+TEST(the_gate_notices_a_run_that_is_slower_all_over)
+{
+    const struct firmware before = run_firmware("stages.c", "");
+    const struct firmware after = run_firmware("stages.c", "APP_CFLAGS=-DROUNDS=115");
+    const struct result gate = run("tickprof diff --fail-over 5 %s %s --old-elf %s --new-elf %s",
+                                   before.capture, after.capture, before.elf, after.elf);
+    assert_contains(gate.out, "\nAll ");
+    assert_contains(gate.err, "a run is slower");
+    assert_int_equal(gate.status, 1);
+}
+
 TEST(a_run_that_was_cut_short_is_not_faster)
 {
     const struct result result =
@@ -111,6 +122,7 @@ int main(void)
         cmocka_unit_test(a_function_made_ten_percent_slower_is_found_and_nothing_else),
         cmocka_unit_test(runs_with_different_jitter_show_no_change),
         cmocka_unit_test(stores_are_compared_run_for_run_at_any_rate),
+        cmocka_unit_test(the_gate_notices_a_run_that_is_slower_all_over),
         cmocka_unit_test(a_run_that_was_cut_short_is_not_faster),
         cmocka_unit_test(mistakes_are_named_and_harm_no_input),
     };

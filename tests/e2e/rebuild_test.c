@@ -121,7 +121,7 @@ static const char *changed_between(const char *old, const char *new)
     const char *names = "";
     for (guint i = 0; i < symbols->len; i++) {
         const struct symbol *const symbol = symbols->pdata[i];
-        if (!g_regex_match_simple("^(uses_|duk|main$)", symbol->name, 0, 0))
+        if (!g_regex_match_simple("^(uses_|duk)", symbol->name, 0, 0))
             continue;
         const struct symbol *const now = symtab_named(module_symtab(b), symbol->name);
         if (module_code(a, symbol)->hash != module_code(b, now)->hash)

@@ -3,8 +3,10 @@
 #include <stdint.h>
 
 #define DETOUR (*(volatile uint32_t *)0x4c000004)
-#define ROUNDS 100
 
+#ifndef ROUNDS
+#define ROUNDS 100
+#endif
 #ifndef FILTER_TURNS
 #define FILTER_TURNS 180000
 #endif

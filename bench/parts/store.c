@@ -1,0 +1,90 @@
+#include <zlib.h>
+
+#include "table.h"
+#include "tickprof/format.h"
+
+#define CAPTURES 1000
+
+/* QEMU would take an hour over so many boots, so these are one capture with other recording ids. */
+static void write_variant(char **packets, uint32_t id, const char *path)
+{
+    g_autoptr(GString) out = g_string_new(NULL);
+    for (; *packets; packets++) {
+        gsize size = 0;
+        g_autofree guchar *packet = g_base64_decode(*packets + strlen(TKP_TEXT_TAG), &size);
+        if (packet[2] & TKP_PACKET_RESTART)
+            memcpy(packet + TKP_PACKET_HEAD, &id, sizeof id);
+        const uint32_t crc = (uint32_t)crc32_z(0, packet, size - TKP_PACKET_CRC);
+        memcpy(packet + size - TKP_PACKET_CRC, &crc, sizeof crc);
+        g_autofree char *line = g_base64_encode(packet, size);
+        g_string_append_printf(out, TKP_TEXT_TAG "%s\n", line);
+    }
+    assert_true(g_file_set_contents_full(path, out->str, -1, G_FILE_SET_CONTENTS_NONE, 0666, NULL));
+}
+
+static void measure_merges(void)
+{
+    const char *const elf = built("bench/text/firmware.elf");
+    char **const packets =
+        lines_of(output_of("grep -ao '" TKP_TEXT_TAG ".*' %s", built("bench/text/capture.tkp")));
+    const char *const stem = scratch("run");
+    for (unsigned i = 1; i <= CAPTURES; i++)
+        write_variant(packets, i, text("%s%u.tkp", stem, i));
+
+    const char *const store = scratch("store");
+    double tenth_s = 0;
+    double all_s = 0;
+    printf("Captures of the demo into a new store:\n");
+    for (unsigned count = CAPTURES / 100; count <= CAPTURES; count *= 10) {
+        tenth_s = all_s;
+        all_s = seconds_of(text("rm -f %s; tickprof merge %s %s{1..%u}.tkp --elf %s", store, store,
+                                stem, count, elf));
+        row(text("  Milliseconds to merge %u", count), 1000 * all_s, AT_MOST, NO_FIGURE, NULL, 0);
+    }
+    row("  Ten times the captures take so many times as long", all_s / tenth_s, AT_MOST, 12, NULL,
+        0);
+
+    const json_t *const report = report_of(store);
+    row("  Recordings in the store", number(report, "runs"), AT_LEAST, CAPTURES, NULL, 0);
+    row("  Its bytes a sample",
+        number_from(text("stat -c %%s %s", store)) / number(report, "samples"), AT_MOST, NO_FIGURE,
+        NULL, 0);
+    row("  Milliseconds to its report", 1000 * seconds_of(text("tickprof report %s", store)),
+        AT_MOST, NO_FIGURE, NULL, 0);
+    row("  to find that one more is there already",
+        1000 * seconds_of(text("tickprof merge %s %s1.tkp --elf %s", store, stem, elf)), AT_MOST,
+        NO_FIGURE, NULL, 0);
+}
+
+static double instructions_of(const char *build, const char *script)
+{
+    return number_from(text("grep -aoP 'instructions \\K\\d+' %s",
+                            built("bench/feedback/%s-%s/capture.tkp", build, script)));
+}
+
+static double code_bytes(const char *build)
+{
+    return number_from(text(CROSS "size %s | tail -n 1", built("bench/feedback/%s.o", build)));
+}
+
+static void measure_feedback(void)
+{
+    printf("Duktape by clang -O2 with a sample profile, in percent of that without:\n");
+    row("  Instructions of the script that was profiled",
+        100 * instructions_of("tuned", "demo") / instructions_of("plain", "demo"), AT_MOST,
+        NO_FIGURE, NULL, 0);
+    row("  of another script",
+        100 * instructions_of("tuned", "other") / instructions_of("plain", "other"), AT_MOST,
+        NO_FIGURE, NULL, 0);
+    row("  Bytes of code and constants", 100 * code_bytes("tuned") / code_bytes("plain"), AT_MOST,
+        NO_FIGURE, NULL, 0);
+}
+
+static void measure(void)
+{
+    measure_merges();
+    measure_feedback();
+}
+
+static const struct part store = {"store", measure};
+REGISTER(parts, store);
