@@ -194,7 +194,7 @@ $(DEMO)/firmware.elf: $(DEMO_OBJECTS) $(FIRMWARE_PARTS)
 %/capture.tkp: %/firmware.elf
 	$(call SAY,QEMU) qemu/run --board $(BOARD) $< >$@
 
-$(DEMO)/trace.json: $(DEMO)/capture.tkp $(TICKPROF)
+$(DEMO)/trace.json $(DEMO)/profile.html: $(DEMO)/capture.tkp $(TICKPROF)
 	$(call SAY,CONV) $(TICKPROF) convert $< --elf $(DEMO)/firmware.elf -o $@
 
 demo:
@@ -202,9 +202,11 @@ demo:
 	@rm -rf $(DEMO)
 	+@$(CONTINUE) run-demo
 
-run-demo: $(addprefix $(DEMO)/,trace.json capture.tkp firmware.elf) $(TICKPROF)
+run-demo: $(addprefix $(DEMO)/,profile.html trace.json capture.tkp firmware.elf) $(TICKPROF)
 	@$(TICKPROF) report $(DEMO)/capture.tkp --elf $(DEMO)/firmware.elf
-	@printf '\nOpen %s in the Performance panel of Chrome DevTools, or in Perfetto.\n' $<
+	@printf '\nFor a flame graph, open %s in a browser.\n' $(DEMO)/profile.html
+	@printf 'For a timeline, open %s in the Performance panel of Chrome DevTools, or in Perfetto.\n' \
+		$(DEMO)/trace.json
 
 include packaging/packaging.mk tests/tests.mk $(wildcard tests/*/*.mk) tests/lint.mk bench/bench.mk
 -include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)

@@ -1,5 +1,5 @@
 /* A first program to profile, on a board or on Linux: it smooths a noisy signal with a median
- * filter. The profile shows that nearly all of its time goes to sorting each window afresh. */
+ * filter. The profile shows that most of its time goes to sorting each window afresh. */
 #include <stdint.h>
 #include <stdio.h>
 #include <string.h>
