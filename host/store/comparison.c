@@ -112,8 +112,8 @@ static void count_parts(const struct side *side, GHashTable *parts_by_name)
 static double deviations_for(double chance)
 {
     double low = 0;
-    for (double step = 8; step > 1e-3; step /= 2)
-        low += erfc((low + step) / M_SQRT2) > chance ? step : 0;
+    for (int bit = 3; bit >= -10; bit--)
+        low += erfc((low + ldexp(1, bit)) / M_SQRT2) > chance ? ldexp(1, bit) : 0;
     return low;
 }
 

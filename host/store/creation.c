@@ -69,7 +69,7 @@ enum creation store_create(struct database *database, const char *path, bool afr
         g_file_test(path, G_FILE_TEST_IS_SYMLINK) ? realpath(path, NULL) : NULL;
     path = target ? target : path;
     /* If it is a sound store, this waits for a merge into it to end, and keeps others out. */
-    g_autoptr(database_t) old = afresh ? database_open(path, true, NULL) : NULL;
+    G_GNUC_UNUSED g_autoptr(database_t) old = afresh ? database_open(path, true, NULL) : NULL;
     g_autofree char *folder = g_path_get_dirname(path);
     const int lock = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (lock < 0 && !FAIL_SYSTEM(error, errno, "cannot create the store %s", path))

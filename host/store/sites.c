@@ -55,8 +55,10 @@ static void read_symbol(int64_t id, const struct cell *row, void *user)
     (void)id;
     struct sites *const sites = user;
     const struct stored_build *const build = sites->builds->pdata[row[SYMBOL_BUILD].number];
-    if (!database_require(sites->database, build && row[SYMBOL_NAME].text))
+    if (!build || !row[SYMBOL_NAME].text) {
+        database_require(sites->database, false);
         return;
+    }
     struct stored_symbol *const stored =
         program_own(sites->program, g_new0(struct stored_symbol, 1));
     stored->symbol = (struct symbol){

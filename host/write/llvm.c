@@ -73,7 +73,7 @@ static unsigned base_discriminator(unsigned packed)
 static struct line *find_line(struct body *body, const struct place *place, unsigned discriminator)
 {
     const unsigned offset = (place->line - place->function->line) & 0xffff;
-    const gpointer key = GUINT_TO_POINTER(offset << 16 | base_discriminator(discriminator));
+    void *const key = GUINT_TO_POINTER(offset << 16 | base_discriminator(discriminator));
     struct line *line = g_tree_lookup(body->lines, key);
     if (!line) {
         line = g_new0(struct line, 1);

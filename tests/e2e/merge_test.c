@@ -105,7 +105,7 @@ static void assert_store_is_as_capture(const char *files, const char *const *cut
 TEST(a_store_gives_the_profile_of_its_capture_with_no_elf)
 {
     assert_store_is_as_capture(DEMO_FILES, (const char *[]){"", "--no-inline", "--category script",
-                                                            "--elf " DEMO "/firmware.elf",
+                                                            text("--elf %s/firmware.elf", DEMO),
                                                             "--source-map /=/moved", NULL});
     assert_store_is_as_capture(run_firmware("crash.c", "RECORDER=yes HZ=50000").files,
                                (const char *[]){"", NULL});
@@ -116,6 +116,10 @@ TEST(a_store_gives_the_profile_of_its_capture_with_no_elf)
 
 TEST(tasks_cores_and_labels_are_kept)
 {
+    const struct firmware labels = run_firmware("labels.c", "");
+    assert_store_is_as_capture(
+        labels.files, (const char *[]){"", "--no-inline", text("--elf %s", labels.elf), NULL});
+
     const char *const own = scratch("scheduler.elf");
     output_of("aarch64-linux-gnu-gcc " FREESTANDING
               " -fno-pie -static -nostdlib -Iinclude -Iarch/aarch64 "
