@@ -1,4 +1,6 @@
-/* The layout of the caller's arena: this header, a struct tkp_core for each core, the table of names, then the rings. What a host reads of it has offsets and no pointers, so it means the same in a copy of RAM. */
+/* The layout of the caller's arena: this header, a struct tkp_core for each core, the table of
+ * names, then the rings. What a host reads of it has offsets and no pointers, so it means the same
+ * in a copy of RAM. */
 #ifndef TICKPROF_ARENA_H
 #define TICKPROF_ARENA_H
 
@@ -17,21 +19,24 @@ _Static_assert(TKP_MAX_CODE_RANGES <= TKP_FORMAT_MAX_RANGES, "see config.h");
 /* For code that does not run for each sample, which is then compiled for size. */
 #define TKP_COLD __attribute__((cold, noinline))
 
+#define TKP_RARELY(condition) __builtin_expect(!!(condition), 0)
+
 #if !TKP_HOSTED
-#define TKP_MARKS 0       /* how many offsets are marks */
+#define TKP_MARKS 0 /* how many offsets are marks */
 #define TKP_PER_THREAD
 #define TKP_STEP_HOSTED 0 /* bytes that hosted.h may add to a step of the encoder */
 #endif
 
 #define TKP_WALK_STEPS (TKP_MAX_DEPTH + 2)
-#define TKP_PLAIN_RECORD_MAX ((uint32_t)(sizeof(struct tkp_record) + TKP_WALK_STEPS * sizeof(tkp_address)))
+#define TKP_PLAIN_RECORD_MAX                                                                       \
+    ((uint32_t)(sizeof(struct tkp_record) + TKP_WALK_STEPS * sizeof(tkp_address)))
 #define TKP_RECORD_MAX (TKP_PLAIN_RECORD_MAX + LABEL_BYTES + ALL_LABEL_BYTES)
 
 /* What the stream has said of one core. Only the drain touches it. */
 struct tkp_track {
     uint64_t slot; /* of the next sample, if nothing comes between */
     uint64_t sampled, dropped, cost;
-    uint64_t event_time; /* of the last event or call */
+    uint64_t event_time;    /* of the last event or call */
     uint64_t round_dropped; /* tkp_core.dropped when this round of the drain began */
     uint32_t round_head;    /* and the ring's head */
     uint32_t interval_ns;
@@ -40,7 +45,7 @@ struct tkp_track {
     uint8_t flags;
     uint8_t length;
     uint16_t label_words;
-    tkp_address chain[TKP_MAX_DEPTH + 1]; /* of the last sample, root first */
+    tkp_address chain[TKP_MAX_DEPTH + 1];                    /* of the last sample, root first */
     uint32_t labels[TKP_LABEL_WORDS * (TKP_MAX_LABELS + 1)]; /* likewise */
 };
 
@@ -50,27 +55,32 @@ enum tkp_core_state {
     TKP_CORE_PAUSED,
 };
 
-/* Apart from `track`, `left_until` and the ring's tail, only the core itself writes here: in the sampling
- * interrupt, or with that masked. */
+/* Apart from `track`, `left_until` and the ring's tail, only the core itself writes here: in the
+ * sampling interrupt, or with that masked. */
 struct tkp_core {
     struct tkp_ring ring;
     _Atomic uint32_t counts[TKP_COUNT_KINDS];
     _Atomic uint32_t state;
-    uint32_t easy_until; /* see sample.c */
-    uint32_t event_gap; /* TKP_EVENT_AFTER_GAP if the last event was dropped */
+    /* While this is above 0, any record leaves the ring half empty, and needs no look at the tail.
+     * It is 0 if a record takes more than that: in a flight recorder, backed off, or not sampling.
+     */
+    uint32_t easy_bytes;
+    uint32_t
+        event_gap; /* if the last event was dropped, what that adds to the next one's first word */
     uint32_t interval_ns;
     uint32_t cost, sure_cost; /* of the last sample that was timed, and the less of the last two */
     struct tkp_schedule schedule;
     uint64_t slot;            /* the one that the timer is set for */
     uint64_t deadline;        /* UINT64_MAX unless it is running */
     _Atomic uint64_t dropped; /* in periods */
+    uint8_t *records;         /* the ring's start */
     struct task *task;
-    struct tkp_extent stack; /* the last one of the arena's that a sample was on */
-    uint64_t calls_until; /* see events.c */
-    _Atomic uint64_t named_at; /* the time of the last record that may hold a name */
-    _Atomic uint64_t left_until; /* every record from before this time has left the ring */
+    struct tkp_extent stack;        /* the last one of the arena's that a sample was on */
+    uint64_t calls_until;           /* see events.c */
+    volatile uint64_t named_at;     /* the time of the last record that may hold a name */
+    _Atomic uint64_t left_until;    /* every record from before this time has left the ring */
     struct tkp_name *_Atomic claim; /* see local.c */
-    _Atomic bool overwriting; /* see recorder.c */
+    _Atomic bool overwriting;       /* see recorder.c */
     struct tkp_track track;
     struct task own;
 };
@@ -88,11 +98,11 @@ struct tkp_stream {
     uint64_t bits; /* the low `bit_count` are not yet in `bytes` */
     uint32_t bit_count;
     uint32_t size;
-    uint64_t oldest_time; /* of the first sample that has not wholly left */
-    uint64_t newest_time; /* of the last one encoded */
+    uint64_t oldest_time;  /* of the first sample that has not wholly left */
+    uint64_t newest_time;  /* of the last one encoded */
     uint64_t segment_time; /* of the segment's first */
     uint64_t round_time;
-    uint32_t segment;     /* counted from 1 */
+    uint32_t segment; /* counted from 1 */
     uint32_t segment_samples;
     uint32_t track; /* the one that records now refer to */
     uint32_t turn;  /* the core that this round has reached */
@@ -118,12 +128,12 @@ struct tkp_arena {
     struct tkp_core cores[];
 };
 
-_Static_assert(offsetof(struct tkp_arena, cores) == offsetof(struct tkp_arena, names) + 8, "see dump.h");
+_Static_assert(offsetof(struct tkp_arena, cores) == offsetof(struct tkp_arena, names) + 8,
+               "see dump.h");
 
 /* What a flight recorder does otherwise. Only firmware that asks for one links the code. */
 struct tkp_recorder {
-    void (*make_room)(struct tkp_arena *arena, struct tkp_core *core, uint32_t need);
-    void (*commit)(struct tkp_core *core, const struct tkp_record *record, uint32_t size);
+    bool (*make_room)(struct tkp_core *core, uint32_t need);
     void (*clean)(const volatile void *bytes, size_t size);
     void (*wait_for_cores)(struct tkp_arena *arena);
 };
@@ -140,14 +150,18 @@ static inline struct tkp_core *tkp_core_at(struct tkp_arena *arena, uint32_t num
     return core;
 }
 
+/* The arena's cores, for the shortest way to one. There are none while there is no arena. */
+extern struct tkp_core *tkp_the_cores __attribute__((visibility("hidden")));
+extern uint32_t tkp_the_core_count __attribute__((visibility("hidden")));
+
 /* The calling core, or NULL if it has no part in the arena. It must not be left meanwhile. */
-static inline struct tkp_core *tkp_this_core(void)
+static inline __attribute__((always_inline)) struct tkp_core *tkp_this_core(void)
 {
     const uint32_t number = tkp_port_core();
-    struct tkp_arena *const arena = tkp_the_arena;
-    if (__builtin_expect(!arena || number >= arena->head.core_count, 0))
+    if (TKP_RARELY(number >= tkp_the_core_count))
         return NULL;
-    struct tkp_core *const core = tkp_core_at(arena, number);
+    struct tkp_core *core = tkp_the_cores + number;
+    __asm__("" : "+r"(core));
     if (!core)
         __builtin_unreachable(); /* spares the caller its test */
     return core;
@@ -161,22 +175,24 @@ static inline struct tkp_name *tkp_arena_names(struct tkp_arena *arena)
 /* All that comes before the rings. */
 static inline uint32_t tkp_arena_header_size(uint32_t cores, uint32_t names)
 {
-    return (uint32_t)(sizeof(struct tkp_arena) + cores * sizeof(struct tkp_core) + names * sizeof(struct tkp_name));
+    return (uint32_t)(sizeof(struct tkp_arena) + cores * sizeof(struct tkp_core) +
+                      names * sizeof(struct tkp_name));
 }
 
 /* Gives core `number` its even share of what follows the header in an arena of `size` bytes. */
-static inline void tkp_ring_place(struct tkp_ring *ring, uint32_t size, uint32_t header, uint32_t cores,
-                                  uint32_t number)
+static inline void tkp_ring_place(struct tkp_arena *arena, uint32_t size, uint32_t header,
+                                  uint32_t cores, uint32_t number)
 {
+    struct tkp_core *const core = tkp_core_at(arena, number);
     const uint32_t share = (size - header) / cores & -(uint32_t)sizeof(tkp_address);
-    ring->start = header + number * share;
-    ring->size = share - TKP_RECORD_MAX;
+    core->ring.start = header + number * share;
+    core->ring.size = share - TKP_RECORD_MAX;
+    core->records = (uint8_t *)arena + core->ring.start;
 }
 
-static inline struct tkp_record *tkp_ring_record(struct tkp_arena *arena,
-                                                 const struct tkp_ring *ring, uint32_t position)
+static inline struct tkp_record *tkp_core_record(const struct tkp_core *core, uint32_t position)
 {
-    return (struct tkp_record *)((uint8_t *)arena + ring->start + position);
+    return (struct tkp_record *)(core->records + position);
 }
 
 TKP_COLD void tkp_clear(void *bytes, size_t size);

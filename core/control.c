@@ -1,27 +1,26 @@
 /* Starts, stops, pauses and resumes the calling core. */
 #include "commands.h"
+#include "local.h"
+#include "record.h"
 #include "sample.h"
 
 /* With fewer ticks in a period there are too few places for the jitter to choose from. At the other
  * end, two periods must fit the 32 bits of a record's lateness. */
 #define PERIOD_MIN 8
 
-static enum tkp_status apply(enum command command, uint32_t interval_ns)
+static enum tkp_status apply(struct tkp_core *core, enum command command, uint32_t interval_ns)
 {
-    struct tkp_arena *const arena = tkp_the_arena;
-    if (!arena)
-        return TKP_ERROR_NOT_INITIALIZED;
-    const uint32_t number = tkp_port_core();
-    if (number >= arena->head.core_count)
-        return TKP_ERROR_BAD_CORE;
-    struct tkp_core *const core = tkp_core_at(arena, number);
+    const struct tkp_arena *const arena = tkp_the_arena;
+    if (!core)
+        return arena ? TKP_ERROR_BAD_CORE : TKP_ERROR_NOT_INITIALIZED;
     const uint32_t state = atomic_load_explicit(&core->state, memory_order_relaxed);
     if (commands[command].status[state] != TKP_OK)
         return (enum tkp_status)commands[command].status[state];
 
     if (command == START) {
-        const struct tkp_schedule schedule = tkp_schedule_for(
-            interval_ns, arena->head.clock_hz, arena->head.traits, arena->head.recording, number);
+        const struct tkp_schedule schedule =
+            tkp_schedule_for(interval_ns, arena->head.clock_hz, arena->head.traits,
+                             arena->head.recording, tkp_port_core());
         if (interval_ns < TKP_INTERVAL_MIN_NS || interval_ns > TKP_INTERVAL_MAX_NS ||
             schedule.period < PERIOD_MIN || schedule.period > INT32_MAX)
             return TKP_ERROR_BAD_INTERVAL;
@@ -30,7 +29,6 @@ static enum tkp_status apply(enum command command, uint32_t interval_ns)
         core->slot = 0;
     }
 
-    core->easy_until = 0;
     const uint64_t slot = core->slot;
     tkp_core_aim(core, tkp_port_now());
     /* Deadlines that passed with the interrupt masked, or not wired up, get no sample now. The
@@ -38,10 +36,12 @@ static enum tkp_status apply(enum command command, uint32_t interval_ns)
     if (state == TKP_CORE_RUNNING && core->slot != slot)
         tkp_core_drop(core, core->slot - slot - !core->schedule.spread);
     if (commands[command].next_state == TKP_CORE_RUNNING) {
+        tkp_count_easy_bytes(core);
         tkp_port_timer_set(core->deadline);
     } else {
         tkp_port_timer_stop();
         core->deadline = UINT64_MAX;
+        core->easy_bytes = 0;
     }
     /* A drain that sees the core stopped then sees its last record and its last drop. */
     atomic_store_explicit(&core->state, commands[command].next_state, memory_order_release);
@@ -50,9 +50,9 @@ static enum tkp_status apply(enum command command, uint32_t interval_ns)
 
 TKP_COLD static enum tkp_status apply_masked(enum command command, uint32_t interval_ns)
 {
-    const uintptr_t mask = tkp_port_mask();
-    const enum tkp_status status = apply(command, interval_ns);
-    tkp_port_unmask(mask);
+    const struct visit visit = tkp_visit_begin();
+    const enum tkp_status status = apply(visit.core, command, interval_ns);
+    tkp_visit_end(visit);
     return status;
 }
 

@@ -77,7 +77,7 @@ static void take_record(struct tkp_arena *arena, struct tkp_core *core, uint32_t
 {
     struct tkp_ring *const ring = &core->ring;
     struct tkp_stream *const stream = &arena->stream;
-    struct tkp_record *const record = tkp_ring_record(arena, ring, tail);
+    struct tkp_record *const record = tkp_core_record(core, tail);
     const bool is_sample = tkp_record_held(record) == TKP_HELD_SAMPLE;
     const uint64_t time = tkp_record_when(record) * (is_sample ? core->track.period : 1);
     if (holds_nothing(stream))
@@ -89,7 +89,8 @@ static void take_record(struct tkp_arena *arena, struct tkp_core *core, uint32_t
         return;
     }
     /* Until the track has its period, a sample's time is not known. */
-    if (code_changed || ((!is_sample || record->interval_ns == core->track.interval_ns) && segment_is_full(arena, time))) {
+    if (code_changed || ((!is_sample || record->interval_ns == core->track.interval_ns) &&
+                         segment_is_full(arena, time))) {
         end_segment(stream);
         return;
     }

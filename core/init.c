@@ -15,6 +15,8 @@ _Static_assert(TKP_ARENA_MIN(1) - TKP_ARENA_MIN(0) >= sizeof(struct tkp_core) + 
 
 const struct tkp_recorder *tkp_the_recorder;
 struct tkp_arena *tkp_the_arena;
+struct tkp_core *tkp_the_cores;
+uint32_t tkp_the_core_count;
 uint32_t tkp_names_epoch;
 struct task *tkp_known_task;
 
@@ -66,7 +68,8 @@ static bool code_is_distinct(const struct tkp_range *code, size_t count)
 
 static bool config_valid(const struct tkp_config *config)
 {
-    return config && config->arena && config->cores <= TKP_FORMAT_MAX_TRACKS && config->names <= UINT16_MAX &&
+    return config && config->arena && config->cores <= TKP_FORMAT_MAX_TRACKS &&
+           config->names <= UINT16_MAX &&
            (config->link == TKP_LINK_TEXT || config->link == TKP_LINK_BINARY) &&
            config->timer <= TKP_TIMER_NONE && config->build_id_size <= TKP_FORMAT_MAX_BUILD_ID &&
            (config->build_id || config->build_id_size == 0) &&
@@ -101,6 +104,9 @@ static void describe_program(struct tkp_arena *arena, const struct tkp_config *c
         arena->stacks[i] =
             walkable((uintptr_t)config->stacks[i].start, (uintptr_t)config->stacks[i].end);
 
+    for (uint32_t i = 0; i < arena->head.core_count; i++)
+        arena->cores[i].stack = arena->stacks[0];
+
     arena->head.build_id_size = (uint8_t)config->build_id_size;
     for (size_t i = 0; i < config->build_id_size; i++)
         arena->head.build_id[i] = ((const uint8_t *)config->build_id)[i];
@@ -115,7 +121,8 @@ void tkp_core_reset(struct tkp_arena *arena, uint32_t number)
     tkp_clear(core, sizeof *core);
     core->deadline = UINT64_MAX;
     core->task = &core->own;
-    tkp_ring_place(&core->ring, arena->head.size, tkp_arena_header_size(cores, arena->names.count), cores, number);
+    tkp_ring_place(arena, arena->head.size, tkp_arena_header_size(cores, arena->names.count), cores,
+                   number);
 }
 
 static void lay_out(struct tkp_arena *arena, uint32_t size, uint32_t cores, uint32_t names)
@@ -160,12 +167,16 @@ TKP_COLD enum tkp_status tkp_init(const struct tkp_config *config)
     struct tkp_arena *const arena = (struct tkp_arena *)((uint8_t *)config->arena + padding);
 
     tkp_known_task = NULL;
+    tkp_the_core_count = 0;
     publish(NULL);
     tkp_names_epoch++;
     tkp_the_recorder = NULL;
     tkp_port_timer_select(config->timer);
     const uint32_t names = (uint32_t)(size - TKP_ARENA_MIN(cores)) / 8 / TKP_NAME_SIZE;
-    lay_out(arena, (uint32_t)(size - padding), cores, config->names ? config->names : names < NAMES_BY_DEFAULT ? names : NAMES_BY_DEFAULT);
+    lay_out(arena, (uint32_t)(size - padding), cores,
+            config->names              ? config->names
+            : names < NAMES_BY_DEFAULT ? names
+                                       : NAMES_BY_DEFAULT);
     describe_program(arena, config);
     arena->stream.link = (uint8_t)config->link;
     arena->head.clock_hz = clock_hz;
@@ -173,7 +184,9 @@ TKP_COLD enum tkp_status tkp_init(const struct tkp_config *config)
     arena->head.traits = config->timer == TKP_TIMER_NONE ? TKP_TRAIT_NO_JITTER : 0;
     arena->head.version = TKP_FORMAT_VERSION;
     arena->head.magic = TKP_ARENA_MAGIC;
+    tkp_the_cores = arena->cores;
     publish(arena);
+    tkp_the_core_count = cores;
     tkp_known_task = cores == 1 ? &arena->cores->own : NULL;
     return TKP_OK;
 }

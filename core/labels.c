@@ -1,10 +1,12 @@
 /* Labels and suppression.
  *
  * A push takes its place before it fills it, so a handler that pushes meanwhile takes the next. It
- * writes the name last and a pop clears that first, so a sample sees a label whole or not at all. */
+ * writes the name last and a pop clears that first, so a sample sees a label whole or not at all.
+ */
 #include "local.h"
 
-static inline void push(struct task *task, uint32_t at, struct tkp_label label)
+static inline __attribute__((always_inline)) void push(struct task *task, uint32_t at,
+                                                       struct tkp_label label)
 {
     struct tkp_label *const place = (struct tkp_label *)((char *)task->labels + at);
     task->label_bytes = at + LABEL_BYTES;
@@ -17,22 +19,17 @@ static inline void push(struct task *task, uint32_t at, struct tkp_label label)
     place->name = label.name;
 }
 
-static inline void pop(struct task *task, uint32_t at)
+static inline __attribute__((always_inline)) void pop(struct task *task, uint32_t at)
 {
     ((struct tkp_label *)((char *)task->labels + at))->name = 0;
     atomic_signal_fence(memory_order_seq_cst);
     task->label_bytes = at;
 }
 
-static struct task *running_task(void)
-{
-    return tkp_known_task ? tkp_known_task : tkp_find_task();
-}
-
 __attribute__((noinline)) static void push_anywhere(tkp_address name, tkp_address category,
                                                     tkp_address place, tkp_address site)
 {
-    struct task *const task = running_task();
+    struct task *const task = tkp_find_task();
     if (!task)
         return;
     const uint32_t at = task->label_bytes;
@@ -40,12 +37,14 @@ __attribute__((noinline)) static void push_anywhere(tkp_address name, tkp_addres
         push(task, at, (struct tkp_label){name, category, site, place, 0});
     } else {
         /* It stops short of wrapping, for a program that never pops. */
-        task->label_bytes = (at < TOO_DEEP ? TOO_DEEP : at) + (at < UINT32_MAX - 2 * LABEL_BYTES ? LABEL_BYTES : 0);
+        task->label_bytes =
+            (at < TOO_DEEP ? TOO_DEEP : at) + (at < UINT32_MAX - 2 * LABEL_BYTES ? LABEL_BYTES : 0);
         tkp_count(TKP_COUNT_LABELS_TOO_DEEP);
     }
 }
 
-/* On AArch64 the built-in sets up a frame, to take a signature off the address. The drain does that. */
+/* On AArch64 the built-in sets up a frame, to take a signature off the address. The drain does
+ * that. */
 static inline __attribute__((always_inline)) tkp_address return_address(void)
 {
 #ifdef __aarch64__
@@ -60,8 +59,7 @@ static inline __attribute__((always_inline)) tkp_address return_address(void)
 void tkp_label_push_at(const char *name, const char *category, const void *callers_sp)
 {
     const struct tkp_label label = {tkp_address_of(name), tkp_address_of(category),
-                                    return_address(),
-                                    tkp_address_of(callers_sp), 0};
+                                    return_address(), tkp_address_of(callers_sp), 0};
     struct task *const task = tkp_known_task;
     if (__builtin_expect(task && task->label_bytes < ALL_LABEL_BYTES, 1))
         push(task, task->label_bytes, label);
@@ -71,7 +69,7 @@ void tkp_label_push_at(const char *name, const char *category, const void *calle
 
 __attribute__((noinline)) static void pop_anywhere(void)
 {
-    struct task *const task = running_task();
+    struct task *const task = tkp_find_task();
     if (!task)
         return;
     const uint32_t at = task->label_bytes - LABEL_BYTES;
@@ -95,19 +93,19 @@ void tkp_label_pop(void)
 
 void tkp_label_number(uint32_t number)
 {
-    struct task *const task = running_task();
+    struct task *const task = tkp_find_task();
     if (task && task->label_bytes - LABEL_BYTES < ALL_LABEL_BYTES)
         ((struct tkp_label *)((char *)task->labels + task->label_bytes))[-1].number = number;
 }
 
-uint32_t tkp_label_depth(void)
+TKP_COLD uint32_t tkp_label_depth(void)
 {
-    const struct task *const task = running_task();
+    const struct task *const task = tkp_find_task();
     const uint32_t bytes = task ? task->label_bytes : 0;
     return (bytes < TOO_DEEP ? bytes : bytes - TOO_DEEP + ALL_LABEL_BYTES) / LABEL_BYTES;
 }
 
-void tkp_label_unwind(uint32_t depth)
+TKP_COLD void tkp_label_unwind(uint32_t depth)
 {
     for (uint32_t now = tkp_label_depth(); now > depth; now--)
         tkp_label_pop();
@@ -115,14 +113,14 @@ void tkp_label_unwind(uint32_t depth)
 
 void tkp_suppress_begin(void)
 {
-    struct task *const task = running_task();
+    struct task *const task = tkp_find_task();
     if (task)
         task->suppressed++;
 }
 
 void tkp_suppress_end(void)
 {
-    struct task *const task = running_task();
+    struct task *const task = tkp_find_task();
     if (task && task->suppressed)
         task->suppressed--;
     else

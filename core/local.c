@@ -1,20 +1,18 @@
 #include "local.h"
 
-struct task *tkp_find_task(void)
+struct visit tkp_visit_begin(void)
 {
-    const struct visit visit = tkp_visit_begin(); /* or the task could move between two reads */
-    tkp_visit_end(&visit);
-    return visit.task;
+    return visit_begin();
 }
 
-void tkp_set_task(struct task *task)
+struct task *tkp_find_task(void)
 {
-    struct tkp_core *const core = tkp_this_core();
-    if (!core)
-        return;
-    core->task = task = task ? task : &core->own;
-    if (tkp_the_arena->head.core_count == 1)
-        tkp_known_task = task;
+    if (tkp_known_task)
+        return tkp_known_task;
+    const struct visit visit = visit_begin(); /* or the task could move between two reads */
+    struct task *const task = visit.core ? visit.core->task : NULL;
+    tkp_visit_end(visit);
+    return task;
 }
 
 void tkp_count(enum tkp_count kind)
@@ -22,7 +20,7 @@ void tkp_count(enum tkp_count kind)
     const struct visit visit = tkp_visit_begin();
     if (visit.core)
         tkp_core_count(visit.core, kind);
-    tkp_visit_end(&visit);
+    tkp_visit_end(visit);
 }
 
 struct tkp_names tkp_names(void)
@@ -42,13 +40,13 @@ bool tkp_name_claim(struct tkp_name *slot, uint64_t horizon)
     uint32_t claims = 0;
     if (visit.core) {
         visit.core->claim = slot;
-        for (uint32_t i = 0; i < visit.arena->head.core_count; i++)
-            claims += visit.arena->cores[i].claim == slot;
+        for (uint32_t i = 0; i < tkp_the_core_count; i++)
+            claims += tkp_the_cores[i].claim == slot;
         claims = claims == 1 && slot->held_until < horizon;
         if (claims)
             slot->held_until = TKP_NAME_IN_USE;
         visit.core->claim = NULL;
     }
-    tkp_visit_end(&visit);
+    tkp_visit_end(visit);
     return claims;
 }

@@ -14,9 +14,6 @@ extern TKP_PER_THREAD struct task *tkp_known_task;
 /* The running task. On a board it is NULL before tkp_init(), and on a core that is not profiled. */
 struct task *tkp_find_task(void);
 
-/* NULL stands for the core's own. */
-void tkp_set_task(struct task *task);
-
 TKP_COLD void tkp_count(enum tkp_count kind);
 
 /* The table of names, and the cores whose records may hold them. */
@@ -35,46 +32,55 @@ extern uint32_t tkp_names_epoch;
 /* Marks the slot as in use, if it was released before `horizon` and nobody else takes it. */
 bool tkp_name_claim(struct tkp_name *slot, uint64_t horizon);
 
-/* A stay on a core, during which nothing else writes its ring. */
+/* A stay on a core, during which nothing else writes its ring. Each must be ended. */
 struct visit {
-    struct tkp_arena *arena;
     struct tkp_core *core; /* NULL if there is none */
-    struct task *task;
     uintptr_t token;
 };
 
-/* Fills in the record of a call, from the frame record of tkp_sample_caller(). */
-void tkp_capture_caller(const struct visit *visit, struct tkp_record *record,
-                        const struct tkp_interrupted *caller);
+struct visit tkp_visit_begin(void);
+
+/* Fills in the record's registers, flags, labels and frames. */
+void tkp_capture(struct tkp_core *core, struct tkp_record *record,
+                 const struct tkp_interrupted *at);
 
 #if TKP_HOSTED
 
-/* It has a core only while the thread is being sampled. Every visit must be ended. */
-struct visit tkp_visit_begin(void);
-void tkp_visit_end(const struct visit *visit);
+/* A thread has a core only while it is being sampled. */
+#define visit_begin tkp_visit_begin
+#define core_is_sampling(core) true
+void tkp_visit_end(struct visit visit);
 
-static inline bool visit_is_sampling(const struct visit *visit)
-{
-    return visit->core;
-}
+/* NULL stands for the thread's own. */
+void tkp_set_task(struct task *task);
 
 #else
 
-static inline struct visit tkp_visit_begin(void)
+static inline __attribute__((always_inline)) struct visit visit_begin(void)
 {
     const uintptr_t mask = tkp_port_mask();
+    return (struct visit){tkp_this_core(), mask};
+}
+
+static inline void tkp_visit_end(struct visit visit)
+{
+    tkp_port_unmask(visit.token);
+}
+
+static inline bool core_is_sampling(const struct tkp_core *core)
+{
+    return core->deadline != UINT64_MAX;
+}
+
+/* NULL stands for the core's own. */
+static inline __attribute__((always_inline)) void tkp_set_task(struct task *task)
+{
     struct tkp_core *const core = tkp_this_core();
-    return (struct visit){tkp_the_arena, core, core ? core->task : NULL, mask};
-}
-
-static inline void tkp_visit_end(const struct visit *visit)
-{
-    tkp_port_unmask(visit->token);
-}
-
-static inline bool visit_is_sampling(const struct visit *visit)
-{
-    return visit->core && visit->core->deadline != UINT64_MAX;
+    if (!core)
+        return;
+    core->task = task = task ? task : &core->own;
+    if (tkp_known_task)
+        tkp_known_task = task;
 }
 
 #endif

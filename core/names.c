@@ -46,7 +46,7 @@ void tkp_name_release(const char *name)
     struct tkp_name *const slot = &names.slots[offset / sizeof *names.slots];
     uint64_t until = 0; /* if it lived between two records, it is free at once */
     for (struct tkp_core *core = names.cores; core < names.cores + names.core_count; core++)
-        if (atomic_load_explicit(&core->named_at, memory_order_relaxed) >= slot->registered)
+        if (core->named_at >= slot->registered)
             until = tkp_port_now() + 1;
     slot->held_until = until;
 }

@@ -12,14 +12,16 @@
 
 /* Memory holds whole records from the tail to the head at every moment: the tail is cleaned before
  * a record is overwritten, and a record before the head. */
-static void make_room(struct tkp_arena *arena, struct tkp_core *core, uint32_t need)
+static bool make_room(struct tkp_core *core, uint32_t need)
 {
     struct tkp_ring *const ring = &core->ring;
+    bool has_room;
     atomic_store_explicit(&core->overwriting, true, memory_order_relaxed);
     atomic_thread_fence(memory_order_seq_cst);
-    while (!arena->stream.busy && ring_room(ring) <= need) { /* once for each 40 bytes of that */
+    while (!(has_room = ring_room(ring) > need) &&
+           !tkp_the_arena->stream.busy) { /* once for each 40 bytes of that */
         const uint32_t tail = atomic_load_explicit(&ring->tail, memory_order_relaxed);
-        const struct tkp_record *const oldest = tkp_ring_record(arena, ring, tail);
+        const struct tkp_record *const oldest = tkp_core_record(core, tail);
         uint64_t time = tkp_record_when(oldest);
         if (tkp_record_held(oldest) == TKP_HELD_SAMPLE) {
             core->track.sampled += oldest->weight; /* so the host can count what it never got */
@@ -32,13 +34,13 @@ static void make_room(struct tkp_arena *arena, struct tkp_core *core, uint32_t n
     }
     atomic_store_explicit(&core->overwriting, false, memory_order_release);
     tkp_port_clean(ring, sizeof *ring);
+    return has_room;
 }
 
-static void commit(struct tkp_core *core, const struct tkp_record *record, uint32_t size)
+/* The port's own address would come from a table that needs relocating. */
+static void clean(const volatile void *bytes, size_t size)
 {
-    tkp_port_clean(record, size);
-    record_commit(core, size);
-    tkp_port_clean(core, offsetof(struct tkp_core, state));
+    tkp_port_clean(bytes, size);
 }
 
 static void wait_for_cores(struct tkp_arena *arena)
@@ -58,8 +60,7 @@ TKP_COLD enum tkp_status tkp_init_recorder(const struct tkp_config *config)
         return status;
     struct tkp_arena *const arena = tkp_the_arena;
     recorder.make_room = make_room;
-    recorder.commit = commit;
-    recorder.clean = tkp_port_clean;
+    recorder.clean = clean;
     recorder.wait_for_cores = wait_for_cores;
     tkp_the_recorder = &recorder;
     arena->head.traits |= TKP_TRAIT_RECORDER;
@@ -78,7 +79,8 @@ static bool head_is_sound(const struct tkp_arena *arena, size_t size)
            head->size <= size && head->cores_at == offsetof(struct tkp_arena, cores) &&
            head->core_size == sizeof *arena->cores &&
            head->core_count - 1 < TKP_FORMAT_MAX_TRACKS &&
-           head->size >= TKP_ARENA_MIN(head->core_count) - 8 + arena->names.count * sizeof(struct tkp_name) &&
+           head->size >=
+               TKP_ARENA_MIN(head->core_count) - 8 + arena->names.count * sizeof(struct tkp_name) &&
            head->code_count <= TKP_MAX_CODE_RANGES &&
            head->code_span <= TKP_FORMAT_MAX_CODE_BYTES &&
            head->build_id_size <= sizeof head->build_id;
@@ -93,8 +95,9 @@ static void mend_ring(struct tkp_arena *arena, uint32_t number)
     tkp_core_reset(arena, number);
     uint32_t at = tail = tail < ring->size ? tail & ~3U : 0;
     for (uint32_t left = ring->size / sizeof(struct tkp_record); left && at != head; left--) {
-        const struct tkp_record *const record = tkp_ring_record(arena, ring, at);
-        if (record->depth > TKP_MAX_DEPTH || tkp_record_label_count(record) > TKP_MAX_LABELS + 1 || !tkp_record_is_sound(record))
+        const struct tkp_record *const record = tkp_core_record(&arena->cores[number], at);
+        if (record->depth > TKP_MAX_DEPTH || tkp_record_label_count(record) > TKP_MAX_LABELS + 1 ||
+            !tkp_record_is_sound(record))
             break;
         at = tkp_ring_next(ring, at, tkp_record_size(record));
     }

@@ -21,6 +21,7 @@ struct __attribute__((may_alias)) task {
     const char *category;
     const char *given_name;
     uint32_t named_in;       /* the tkp_names_epoch in which `name` was registered */
+    uintptr_t reach;         /* how far above the stack's start its sp can be */
     struct tkp_extent stack; /* as the walk takes it; of size 0 if there is none */
 };
 
@@ -36,9 +37,14 @@ static inline uint32_t task_label_bytes(const struct task *task)
     return task->label_bytes < ALL_LABEL_BYTES ? task->label_bytes : ALL_LABEL_BYTES;
 }
 
+static inline bool task_reaches(const struct task *task, uintptr_t sp)
+{
+    return sp - task->stack.start <= task->reach;
+}
+
 static inline bool task_is_off_its_stack(const struct task *task, uintptr_t sp)
 {
-    return task->stack.size && sp - task->stack.start > task->stack.size + 16;
+    return task->name && !task_reaches(task, sp);
 }
 
 #endif

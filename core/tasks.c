@@ -2,34 +2,33 @@
 #include "local.h"
 #include "walk.h"
 
+TKP_COLD static void register_name(struct task *task)
+{
+    task->named_in = tkp_names_epoch;
+    task->name = tkp_name_register(task->given_name);
+}
+
 void tkp_task_begin(struct tkp_task *storage, const char *name, const char *category,
                     const void *stack_start, const void *stack_end)
 {
     struct task *const task = (struct task *)storage;
     tkp_clear(task, sizeof *task);
-    task->name = task->given_name = name ? name : "task";
+    task->given_name = name ? name : "task";
     task->category = category;
-    if (stack_start && (uintptr_t)stack_end >= (uintptr_t)stack_start + STACK_MIN)
+    task->reach = UINTPTR_MAX;
+    if (stack_start && (uintptr_t)stack_end >= (uintptr_t)stack_start + STACK_MIN) {
         task->stack = walkable((uintptr_t)stack_start, (uintptr_t)stack_end);
-    task->named_in = tkp_names_epoch;
-    task->name = tkp_name_register(task->name);
-}
-
-/* For a task that began before tkp_init(). */
-TKP_COLD static void name_again(struct task *task)
-{
-    task->named_in = tkp_names_epoch;
-    task->name = tkp_name_register(task->given_name);
-    tkp_set_task(task);
+        task->reach = (uintptr_t)stack_end - (uintptr_t)stack_start;
+    }
+    register_name(task);
 }
 
 void tkp_task_switch(struct tkp_task *storage)
 {
     struct task *const task = (struct task *)storage;
-    if (task && task->named_in != tkp_names_epoch)
-        name_again(task);
-    else
-        tkp_set_task(task);
+    if (task && task->named_in != tkp_names_epoch) /* it began before tkp_init() */
+        register_name(task);
+    tkp_set_task(task);
 }
 
 void tkp_task_end(struct tkp_task *storage)
@@ -37,7 +36,7 @@ void tkp_task_end(struct tkp_task *storage)
     struct task *const task = (struct task *)storage;
     const uintptr_t mask = tkp_port_mask();
     if (tkp_find_task() == task)
-        tkp_set_task(NULL);
+        tkp_task_switch(NULL);
     tkp_port_unmask(mask);
     if (task->named_in == tkp_names_epoch)
         tkp_name_release(task->name);

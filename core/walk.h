@@ -15,9 +15,6 @@ enum {
     RETURN_ADDRESS,
 };
 
-/* Both words at once, which one instruction loads. */
-__extension__ typedef unsigned __int128 frame_record __attribute__((aligned(8), may_alias));
-
 /* A stack as the walk takes it: up to the last aligned address where a whole frame record fits. */
 static inline struct tkp_extent walkable(uintptr_t start, uintptr_t end)
 {
@@ -31,7 +28,7 @@ static inline bool stack_holds(const struct tkp_extent *stack, uintptr_t sp)
 
 struct walk {
     uintptr_t fp;
-    uintptr_t floor; /* the lowest place for the next frame record */
+    uintptr_t floor; /* the next frame record must lie above this */
     tkp_address *out, *end;
 };
 
@@ -42,35 +39,44 @@ static inline uint64_t height_of(uintptr_t fp, uintptr_t last)
     return (last - fp) >> 3 | (last - fp) << 61;
 }
 
-static inline uint64_t walk_step(struct walk *walk, uintptr_t last)
+/* Follows the records from `fp`, which is one at this `height`, as far as `last`. It may pass `end`
+ * by two. */
+static inline __attribute__((always_inline)) void walk_on(struct walk *walk, uintptr_t last,
+                                                          uint64_t height)
 {
-    const frame_record frame = *(const frame_record *)walk->fp;
-    walk->fp = (uintptr_t)frame;
-    *walk->out++ = (tkp_address)(frame >> 64);
-    return height_of(walk->fp, last);
-}
-
-/* Follows the records from `fp`, which is one, as far as `last`. It looks at the depth only at every
- * other step, and so may pass `end` by two. */
-static inline void walk_on(struct walk *walk, uintptr_t last)
-{
-    uint64_t height = height_of(walk->fp, last);
     uint64_t lowest;
+#if defined(__aarch64__) && !TKP_HOSTED
+    /* The loop below, two steps a turn. Compilers take a quarter more instructions for it. */
+    uintptr_t lr;
+    __asm__("1: ldp %[fp], %[lr], [%[fp]]\n"
+            "   str %w[lr], [%[out]], #4\n"
+            "   sub %[lowest], %[last], %[fp]\n"
+            "   ror %[lowest], %[lowest], #3\n"
+            "   cmp %[lowest], %[height]\n"
+            "   b.hs 2f\n"
+            "   ldp %[fp], %[lr], [%[fp]]\n"
+            "   str %w[lr], [%[out]], #4\n"
+            "   sub %[height], %[last], %[fp]\n"
+            "   ror %[height], %[height], #3\n"
+            "   cmp %[height], %[lowest]\n"
+            "   ccmp %[out], %[end], #2, lo\n"
+            "   b.ls 1b\n"
+            "2:"
+            : [fp] "+&r"(walk->fp), [out] "+&r"(walk->out), [height] "+&r"(height),
+              [lowest] "=&r"(lowest), [lr] "=&r"(lr)
+            : [last] "r"(last), [end] "r"(walk->end)
+            : "cc", "memory");
+    lowest = lowest < height ? lowest : height;
+#else
     do {
-        lowest = walk_step(walk, last);
-        if (__builtin_expect(lowest >= height, 0)) {
-            lowest = height;
-            break;
-        }
-        height = walk_step(walk, last);
-    } while ((height < lowest) & (walk->out <= walk->end));
-    walk->floor = last - 8 * lowest + 8;
-}
-
-static inline bool walk_can_go_on(const struct walk *walk, uintptr_t last)
-{
-    return walk->floor <= last && height_of(walk->fp, last) <= (last - walk->floor) / 8 &&
-           walk->out <= walk->end;
+        const uintptr_t *const frame = (const uintptr_t *)walk->fp;
+        walk->fp = frame[CALLER_FP];
+        *walk->out++ = (tkp_address)frame[RETURN_ADDRESS];
+        lowest = height;
+        height = height_of(walk->fp, last);
+    } while (height < lowest && walk->out <= walk->end);
+#endif
+    walk->floor = last - 8 * lowest;
 }
 
 static inline uint8_t frame_gap(uintptr_t fp, uintptr_t sp)
@@ -90,43 +96,43 @@ static inline enum tkp_walk_end walk_end(const struct walk *walk, struct tkp_rec
     return walk->fp ? TKP_WALK_BROKEN : TKP_WALK_COMPLETE;
 }
 
-/* Whether a label that was pushed with this TKP_CALLERS_SP is of the stack from `low` to `last`. If
- * so, `*place` becomes the whole address. */
-static inline bool label_is_on_stack(const struct tkp_label *label, uintptr_t low, uintptr_t last,
-                                     uintptr_t *place)
+/* How far below the top of a stack a label's function is, whose `last` is given. */
+static inline tkp_address label_depth(const struct tkp_label *label, uintptr_t last)
 {
-    const tkp_address below_top = (tkp_address)(last + 16) - label->place;
-    *place = last + 16 - below_top;
-    return below_top <= last + 16 - low;
+    return (tkp_address)(last + 16) - label->place;
 }
 
 /* Fills in the record's frames, depth and gap, and gives each of its labels the number of frames
- * inside it. `stack` holds sp, or has a size of 0. */
+ * inside it. `stack` holds sp, or has a size of 0. The walk goes from one label to the next. */
 static inline enum tkp_walk_end walk_among_labels(struct tkp_extent stack,
-                                                  struct tkp_record *record, const struct tkp_interrupted *at)
+                                                  struct tkp_record *record,
+                                                  const struct tkp_interrupted *at)
 {
-    /* Below sp lie a task's labels from functions that have returned, but none of a handler's. */
-    const uintptr_t low = at->context == TKP_IN_INTERRUPT ? at->sp : stack.start;
-    struct tkp_label *const first = tkp_record_labels(record);
     tkp_address *const frames = tkp_record_frames(record);
-    const uintptr_t top = stack.size ? stack.start + stack.size : 0;
-    struct walk walk = {at->fp, at->sp, frames, frames + TKP_MAX_DEPTH};
-    if (top && walk_can_go_on(&walk, top))
+    const uintptr_t top = stack.start + stack.size;
+    struct walk walk = {at->fp, stack.size ? at->sp - 1 : UINTPTR_MAX, frames,
+                        frames + TKP_MAX_DEPTH};
+    if (walk.fp > walk.floor && walk.fp <= top && walk.fp % 8 == 0)
         record->gap = frame_gap(at->fp, at->sp);
 
-    for (struct tkp_label *label = (struct tkp_label *)frames;; label--) {
-        const bool is_last = label == first || label[-1].place == TKP_PLACE_TASK;
-        uintptr_t last = top + 16;
-        if (!is_last && !(top && label_is_on_stack(&label[-1], low, top, &last))) {
-            label[-1].place = TKP_PLACE_ELSEWHERE;
+    /* Below sp lie a task's labels from functions that have returned, but none of a handler's. */
+    const uintptr_t deepest =
+        top + 16 - (at->context == TKP_IN_INTERRUPT && stack.size ? at->sp : stack.start);
+    const struct tkp_label *const first =
+        tkp_record_labels(record) +
+        (tkp_record_label_count(record) && tkp_record_labels(record)->place == TKP_PLACE_TASK);
+    for (struct tkp_label *label = (struct tkp_label *)frames - 1;; label--) {
+        const uintptr_t depth = label < first ? 0 : label_depth(label, top);
+        if (depth > deepest) {
+            label->place = TKP_PLACE_ELSEWHERE;
             continue;
         }
-        last = (last & ~(uintptr_t)7) - 16;
-        if (top && walk_can_go_on(&walk, last))
-            walk_on(&walk, last);
-        if (is_last)
+        const uintptr_t last = top - (depth & ~(uintptr_t)7);
+        if (walk.fp <= last && walk.fp > walk.floor && walk.fp % 8 == 0 && walk.out <= walk.end)
+            walk_on(&walk, last, (last - walk.fp) / 8);
+        if (label < first)
             return walk_end(&walk, record);
-        label[-1].place = (tkp_address)(walk.out - frames);
+        label->place = (tkp_address)(walk.out - frames);
     }
 }
 

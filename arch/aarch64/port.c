@@ -26,7 +26,11 @@ uint32_t tkp_port_clock_hz(void)
 uint32_t tkp_port_core(void)
 {
     const uint32_t mpidr = (uint32_t)READ_SYSREG(mpidr_el1);
-    return mpidr >> (mpidr >> 21 & 8) & 0xff;
+    if (__builtin_expect(mpidr >> 24 & 1, 0)) {
+        __asm__ volatile(""); /* a branch is shorter than a choice */
+        return mpidr >> 8 & 0xff;
+    }
+    return mpidr & 0xff;
 }
 
 uintptr_t tkp_port_mask(void)

@@ -24,7 +24,18 @@ static struct tkp_record *begin(struct thread *thread, uint64_t now, uint64_t we
     const uint64_t slot = end > thread->slot + weight + 1 ? end - weight : thread->slot;
     thread->slot = slot + weight;
     thread->periods += weight;
-    return record_try_sample(tkp_the_arena, thread->core, room_of(thread) > TKP_RECORD_MAX, slot, 0, weight);
+    if (weight <= UINT32_MAX && room_of(thread) > TKP_RECORD_MAX)
+        return record_open_sample(thread->core, ring_head(&thread->core->ring), slot, 0,
+                                  (uint32_t)weight);
+    tkp_core_drop(thread->core, weight);
+    return NULL;
+}
+
+static void commit(struct tkp_core *core, const struct tkp_record *record)
+{
+    core->easy_bytes = 0;
+    ring_advance(&core->ring,
+                 tkp_ring_next(&core->ring, ring_head(&core->ring), tkp_record_size(record)));
 }
 
 static uint64_t take_periods(uint64_t *ns)
@@ -43,8 +54,7 @@ __attribute__((noinline)) void tkp_thread_account(struct thread *thread, uint32_
     if (record) {
         record->pc = record->lr = 0;
         record_flags(record, context, TKP_WALK_COMPLETE);
-        record->cost = 0;
-        record_commit(thread->core, tkp_record_size(record));
+        commit(thread->core, record);
     }
 }
 
@@ -55,14 +65,18 @@ static struct tkp_extent stack_of(const struct thread *thread)
         size ? atomic_load_explicit(&thread->stack_start, memory_order_relaxed) : 0, size};
 }
 
-__attribute__((noinline)) void tkp_thread_capture(struct thread *thread, const struct task *task, struct tkp_record *record, const struct tkp_interrupted *at)
+__attribute__((noinline)) void tkp_thread_capture(struct thread *thread, const struct task *task,
+                                                  struct tkp_record *record,
+                                                  const struct tkp_interrupted *at)
 {
     record->pc = record->lr = at->pc;
     if (!record_labels(record, task, at))
         return;
     uintptr_t root = 0;
     const bool is_tasks = stack_holds(&task->stack, at->sp);
-    record_flags(record, at->context, tkp_machine_walk(is_tasks ? &root : &thread->root, is_tasks ? task->stack : stack_of(thread), at, record));
+    record_flags(record, at->context,
+                 tkp_machine_walk(is_tasks ? &root : &thread->root,
+                                  is_tasks ? task->stack : stack_of(thread), at, record));
 }
 
 /* Returns the time that it has taken, for all the samples that it stands for. */
@@ -86,13 +100,13 @@ static void sample(struct thread *thread, struct tkp_extent stack, const ucontex
     const struct tkp_interrupted at = machine_registers(context);
     if (tkp_known_task && !task_is_plain(tkp_known_task)) {
         tkp_thread_capture(thread, tkp_known_task, record, &at);
-        atomic_store_explicit(&thread->core->named_at, now, memory_order_relaxed);
+        thread->core->named_at = now;
     } else {
         record_flags(record, TKP_IN_TASK, tkp_machine_walk(&thread->root, stack, &at, record));
     }
     const bool in_new_code = !is_code(record->pc);
     record->cost = thread->samples++ % SAMPLES_A_CHORE ? 0 : (uint32_t)do_chores(thread, now);
-    record_commit(thread->core, tkp_record_size(record));
+    commit(thread->core, record);
     if (in_new_code)
         tkp_writer_wake();
 }
@@ -158,7 +172,8 @@ static bool try_hold(struct thread *thread, uintptr_t sp)
         return false;
     thread->holds++;
     const struct tkp_extent stack = stack_of(thread);
-    if (thread->state == THREAD_SAMPLED && (sp ? sp - stack.start < stack.size : thread->tid == this_tid()))
+    if (thread->state == THREAD_SAMPLED &&
+        (sp ? sp - stack.start < stack.size : thread->tid == this_tid()))
         return true;
     thread->holds--;
     return false;

@@ -45,19 +45,20 @@ static struct visit begin(void)
                                       : NULL;
     if (thread && thread->busy) {
         thread->core->counts[TKP_COUNT_EVENTS_DROPPED]++;
-        thread->core->event_gap = TKP_EVENT_AFTER_GAP;
+        thread->core->event_gap = RECORD_START(0, TKP_EVENT_AFTER_GAP, 0);
         thread->holds--;
     } else if (thread) {
         thread->busy = true;
         atomic_signal_fence(memory_order_seq_cst);
-        return (struct visit){tkp_the_arena, thread->core, change_task(false, NULL), (uintptr_t)thread};
+        thread->core->task = change_task(false, NULL);
+        return (struct visit){thread->core, (uintptr_t)thread};
     }
     return (struct visit){0};
 }
 
-static void end(const struct visit *visit)
+static void end(struct visit visit)
 {
-    struct thread *const thread = (struct thread *)visit->token;
+    struct thread *const thread = (struct thread *)visit.token;
     if (!thread)
         return;
     const bool is_filling = ring_room(&thread->core->ring) < thread->core->ring.size / 4 * 3;
@@ -68,13 +69,15 @@ static void end(const struct visit *visit)
         tkp_writer_wake();
 }
 
-static void capture(const struct visit *visit, struct tkp_record *record,
+static void capture(struct tkp_core *core, struct tkp_record *record,
                     const struct tkp_interrupted *caller)
 {
-    tkp_thread_capture((struct thread *)visit->token, visit->task, record, caller);
+    tkp_thread_capture(&tkp_process.threads[core - tkp_the_arena->cores], core->task, record,
+                       caller);
 }
 
-const struct services tkp_own_services = {SERVICES_LAYOUT, change_task, count, names, begin, end, capture};
+const struct services tkp_own_services = {SERVICES_LAYOUT, change_task, count,  names,
+                                          begin,           end,         capture};
 static const struct services *services = &tkp_own_services;
 
 __attribute__((constructor(101))) static void find_preloaded_copy(void)
@@ -89,7 +92,7 @@ __attribute__((constructor(101))) static void find_preloaded_copy(void)
 
 struct task *tkp_find_task(void)
 {
-    return tkp_known_task = services->change_task(false, NULL);
+    return tkp_known_task ? tkp_known_task : (tkp_known_task = services->change_task(false, NULL));
 }
 
 void tkp_set_task(struct task *task)
@@ -110,7 +113,8 @@ struct tkp_names tkp_names(void)
 bool tkp_name_claim(struct tkp_name *slot, uint64_t horizon)
 {
     uint64_t until = slot->held_until;
-    return until < horizon && atomic_compare_exchange_strong(&slot->held_until, &until, TKP_NAME_IN_USE);
+    return until < horizon &&
+           atomic_compare_exchange_strong(&slot->held_until, &until, TKP_NAME_IN_USE);
 }
 
 struct visit tkp_visit_begin(void)
@@ -118,13 +122,13 @@ struct visit tkp_visit_begin(void)
     return services->begin();
 }
 
-void tkp_visit_end(const struct visit *visit)
+void tkp_visit_end(struct visit visit)
 {
     services->end(visit);
 }
 
-void tkp_capture_caller(const struct visit *visit, struct tkp_record *record,
-                        const struct tkp_interrupted *caller)
+void tkp_capture(struct tkp_core *core, struct tkp_record *record,
+                 const struct tkp_interrupted *caller)
 {
-    services->capture(visit, record, caller);
+    services->capture(core, record, caller);
 }

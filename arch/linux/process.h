@@ -54,7 +54,7 @@ struct thread {
     /* The rest belongs to whoever writes the ring. */
     uint64_t cpu_ns;             /* its CPU clock, when last read */
     uint64_t seen_ns, unseen_ns; /* used since, and not yet recorded */
-    uint64_t busy_ns; /* likewise, in writing events */
+    uint64_t busy_ns;            /* likewise, in writing events */
     uint64_t periods;            /* recorded or dropped, by all who have had the slot */
     uint64_t slot;               /* of the schedule: where its next sample lies at the earliest */
     uint32_t samples;
@@ -147,7 +147,8 @@ void tkp_handle_signal(int signal, siginfo_t *info, void *context);
 void tkp_thread_sample(struct thread *thread, const ucontext_t *context);
 
 /* Fills in all of a record but its time and its weight. */
-void tkp_thread_capture(struct thread *thread, const struct task *task, struct tkp_record *record, const struct tkp_interrupted *at);
+void tkp_thread_capture(struct thread *thread, const struct task *task, struct tkp_record *record,
+                        const struct tkp_interrupted *at);
 
 /* The calling thread's slot, which stays its own until `holds` is lowered; or NULL. */
 struct thread *tkp_thread_hold(uintptr_t sp);
@@ -171,10 +172,13 @@ struct services {
     void (*count)(enum tkp_count kind);
     struct tkp_names (*names)(void);
     struct visit (*begin)(void);
-    void (*end)(const struct visit *visit);
-    void (*capture)(const struct visit *visit, struct tkp_record *record, const struct tkp_interrupted *caller);
+    void (*end)(struct visit visit);
+    void (*capture)(struct tkp_core *core, struct tkp_record *record,
+                    const struct tkp_interrupted *caller);
 };
-#define SERVICES_LAYOUT ((uint64_t)TKP_FORMAT_VERSION << 56 | (uint64_t)sizeof(struct tkp_core) << 32 | sizeof(struct tkp_arena))
+#define SERVICES_LAYOUT                                                                            \
+    ((uint64_t)TKP_FORMAT_VERSION << 56 | (uint64_t)sizeof(struct tkp_core) << 32 |                \
+     sizeof(struct tkp_arena))
 
 extern const struct services tkp_own_services;
 

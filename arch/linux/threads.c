@@ -47,7 +47,8 @@ static void prepare(struct thread *thread, pid_t tid, uint32_t random)
     const uint64_t slot = tkp_port_now() / tkp_process.interval_ns;
     struct tkp_core *const core = thread->core = &tkp_the_arena->cores[number];
     core->interval_ns = core->schedule.period = tkp_process.interval_ns;
-    tkp_ring_place(&core->ring, ARENA_SIZE, tkp_arena_header_size(SLOT_COUNT, 0), SLOT_COUNT, number);
+    tkp_ring_place(tkp_the_arena, ARENA_SIZE, tkp_arena_header_size(SLOT_COUNT, 0), SLOT_COUNT,
+                   number);
     if (number >= tkp_process.slots_used)
         tkp_process.slots_used = number + 1;
 

@@ -78,7 +78,7 @@ void tkp_suppress_end(void);
 
 /* The scheduler keeps one for each task, and never looks inside. */
 struct tkp_task {
-    uint64_t storage[7 + 5 * TKP_MAX_LABELS];
+    uint64_t storage[8 + 5 * TKP_MAX_LABELS];
 };
 
 /* Before the task first runs; tkp_init() may come later. `name` is any string that lasts until

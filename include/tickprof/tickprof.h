@@ -4,7 +4,8 @@
  * tkp_drain() returns to the host. The runtime owns no vector, interrupt controller or UART, and
  * needs no heap, C library or floating point. A call that fails changes nothing.
  *
- * tickprof/context.h has labels, tasks and events. On Linux, tickprof/linux.h takes the place of set-up, sampling and output. */
+ * tickprof/context.h has labels, tasks and events. On Linux, tickprof/linux.h takes the place of
+ * set-up, sampling and output. */
 #ifndef TICKPROF_TICKPROF_H
 #define TICKPROF_TICKPROF_H
 
@@ -61,12 +62,15 @@ enum tkp_timer {
 
 /* The least arena for so many cores. What is beyond it holds the table of names, and records that
  * wait for the drain: 40 bytes each, plus 4 a frame and 20 a label. */
-#define TKP_ARENA_MIN(cores) (TKP_ARENA_SHARED + (cores) * (464 + 12 * TKP_MAX_DEPTH + 80 * TKP_MAX_LABELS))
+#define TKP_ARENA_MIN(cores)                                                                       \
+    (TKP_ARENA_SHARED + (cores) * (480 + 12 * TKP_MAX_DEPTH + 80 * TKP_MAX_LABELS))
 #define TKP_ARENA_SHARED (4672 + TKP_STEP_BOARD + 16 * (TKP_MAX_CODE_RANGES + TKP_MAX_STACKS))
 #define TKP_NAME_SIZE 80
 
 /* The most that the encoder adds at one step: a header, a sample or its labels. */
-#define TKP_STEP_BOARD TKP_GREATER(96 + 19 * TKP_MAX_CODE_RANGES, TKP_GREATER(32 + 5 * TKP_MAX_DEPTH, 32 + 22 * TKP_MAX_LABELS))
+#define TKP_STEP_BOARD                                                                             \
+    TKP_GREATER(96 + 19 * TKP_MAX_CODE_RANGES,                                                     \
+                TKP_GREATER(32 + 5 * TKP_MAX_DEPTH, 32 + 22 * TKP_MAX_LABELS))
 #define TKP_GREATER(a, b) ((a) > (b) ? (a) : (b))
 
 /* tkp_init() copies what it needs, so this and its arrays may be temporary. */

@@ -17,7 +17,7 @@ static const struct tkp_record *sample(struct tkp_interrupted interrupted, uint6
     core()->ring.tail = head;
     fake_tick(&interrupted, late);
     assert_int_not_equal(core()->ring.head, head);
-    return tkp_ring_record(tkp_the_arena, &core()->ring, head);
+    return tkp_core_record(core(), head);
 }
 
 static struct tkp_interrupted stack_of(unsigned depth)
@@ -47,8 +47,7 @@ TEST(a_record_holds_the_registers_and_the_frames_innermost_first)
     assert_int_equal(record->lr, FAKE_CODE + 0x500);
     assert_int_equal(record->gap, 6);
     assert_int_equal(record->depth, 3);
-    assert_memory_equal(record->words, ((uint32_t[]){FAKE_CODE + 8, FAKE_CODE + 4, FAKE_CODE}),
-                        12);
+    assert_memory_equal(record->words, ((uint32_t[]){FAKE_CODE + 8, FAKE_CODE + 4, FAKE_CODE}), 12);
 }
 
 TEST(only_a_stack_past_the_limit_is_truncated)
@@ -181,7 +180,7 @@ TEST(a_filling_arena_backs_off_and_a_full_one_counts_the_rest)
     uint64_t kept = 0;
     uint32_t weight = 1;
     for (uint32_t at = 0; at != core()->ring.head;) {
-        const struct tkp_record *const record = tkp_ring_record(tkp_the_arena, &core()->ring, at);
+        const struct tkp_record *const record = tkp_core_record(core(), at);
         assert_in_range(record->weight, weight, at < core()->ring.size / 2 ? 1 : 2 * weight);
         kept += weight = record->weight;
         at = tkp_ring_next(&core()->ring, at, tkp_record_size(record));

@@ -49,9 +49,11 @@ __attribute__((noinline, cold)) static void step_back(struct walker *walker, uin
     walker->from = first + 16;
 }
 
-/* Places the labels whose functions are inside the records from `fp` on, whose items start at `item`.
- * Until then a label's place is an address, and so more than any depth. With no `fp`, it takes all. */
-__attribute__((noinline, cold)) static void place_labels(const struct walker *walker, uintptr_t fp, const tkp_address *item)
+/* Places the labels whose functions are inside the records from `fp` on, whose items start at
+ * `item`. Until then a label's place is an address, and so more than any depth. With no `fp`, it
+ * takes all. */
+__attribute__((noinline, cold)) static void place_labels(const struct walker *walker, uintptr_t fp,
+                                                         const tkp_address *item)
 {
     struct tkp_label *const first = tkp_record_labels(walker->labelled);
     for (struct tkp_label *label = (struct tkp_label *)walker->frames; label-- != first;) {
@@ -221,12 +223,13 @@ static inline void begin_in_program(struct walker *walker, uintptr_t fp, struct 
     }
 }
 
-__attribute__((noinline, cold)) static void set_aside_labels(struct tkp_extent stack, struct tkp_record *record)
+__attribute__((noinline, cold)) static void set_aside_labels(struct tkp_extent stack,
+                                                             struct tkp_record *record)
 {
     for (uint32_t i = 0; i < tkp_record_label_count(record); i++) {
         struct tkp_label *const label = &tkp_record_labels(record)[i];
-        uintptr_t place;
-        if (label->place != TKP_PLACE_TASK && !label_is_on_stack(label, stack.start, stack.start + stack.size, &place))
+        if (label->place != TKP_PLACE_TASK &&
+            label_depth(label, stack.start + stack.size) > stack.size + 16)
             label->place = TKP_PLACE_ELSEWHERE;
     }
 }
@@ -248,8 +251,10 @@ enum tkp_walk_end tkp_machine_walk(uintptr_t *root, struct tkp_extent stack,
     if (sp - stack.start > stack.size || sp % 8)
         return TKP_WALK_BROKEN;
 
-    /* The program's own code is taken to have frame pointers, unless the C library is part of it. */
-    struct walker walker = {stack.start + stack.size, frames, frames + TKP_MAX_DEPTH, sp, frames, labelled};
+    /* The program's own code is taken to have frame pointers, unless the C library is part of it.
+     */
+    struct walker walker = {
+        stack.start + stack.size, frames, frames + TKP_MAX_DEPTH, sp, frames, labelled};
     if (is_program(pc) && tkp_program_is_dynamic && is_record(walker.last, fp, sp))
         begin_in_program(&walker, fp, record);
     else
