@@ -1,6 +1,7 @@
 #include "health.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 #include "text.h"
 #include "tickprof/linux.h"
@@ -18,7 +19,8 @@ void health_see_header(struct health *health, const struct header *header)
 
 const char *health_count_name(enum tkp_count kind)
 {
-    static const char *const names[TKP_COUNT_KINDS] = {"labels_too_deep", "unbalanced_pops", "names_refused", "events_dropped", "calls_skipped"};
+    static const char *const names[TKP_COUNT_KINDS] = {
+        "labels_too_deep", "unbalanced_pops", "names_refused", "events_dropped", "calls_skipped"};
     return names[kind];
 }
 
@@ -35,6 +37,12 @@ uint64_t health_dropped(const struct health *health)
 uint64_t health_overwritten_ns(const struct health *health)
 {
     return health->traits & TKP_TRAIT_RECORDER ? MIN(health->missed_ns, health->lost_ns) : 0;
+}
+
+double health_margin(const struct health *health)
+{
+    const uint64_t seen_ns = health->sampled_ns - health->unseen_ns;
+    return seen_ns ? 98 * sqrt(health->squares) / (double)seen_ns : 98;
 }
 
 /* The interval was rounded to nanoseconds. If a whole rate gives it, that is what was asked. */
@@ -138,19 +146,30 @@ static void add_fault(const struct health *health, GPtrArray *concerns)
 static void add_context(const struct health *health, GPtrArray *concerns)
 {
     static const char *const sentences[TKP_COUNT_KINDS] = {
-        [TKP_COUNT_LABELS_TOO_DEEP] = "labels were pushed past the depth limit, and do not show. Check that each push has a pop, or raise TKP_MAX_LABELS.",
-        [TKP_COUNT_UNBALANCED] = "pops or ends of suppression had no beginning, and were ignored. Check that they balance.",
-        [TKP_COUNT_NAMES_REFUSED] = "names found the table full. Release those that are done with, or give it more slots.",
-        [TKP_COUNT_EVENTS_DROPPED] = "markers, span ends, counters or calls were dropped to keep room for samples. Record fewer, drain more often or give a larger arena.",
-        [TKP_COUNT_CALLS_SKIPPED] = "calls of tkp_sample_here() were over its limit of one a period, and are in no count by caller. A higher rate takes more.",
+        [TKP_COUNT_LABELS_TOO_DEEP] = "labels were pushed past the depth limit, and do not show. "
+                                      "Check that each push has a pop, or raise TKP_MAX_LABELS.",
+        [TKP_COUNT_UNBALANCED] = "pops or ends of suppression had no beginning, and were ignored. "
+                                 "Check that they balance.",
+        [TKP_COUNT_NAMES_REFUSED] =
+            "names found the table full. Release those that are done with, or give it more slots.",
+        [TKP_COUNT_EVENTS_DROPPED] =
+            "markers, span ends, counters or calls were dropped to keep room for samples. Record "
+            "fewer, drain more often or give a larger arena.",
+        [TKP_COUNT_CALLS_SKIPPED] =
+            "calls of tkp_sample_here() were over its limit of one a period, and are in no count "
+            "by caller. A higher rate takes more.",
     };
     for (int kind = 0; kind < TKP_COUNT_KINDS; kind++)
         if (health->counts[kind])
             ADD(concerns, "%" PRIu64 " %s", health->counts[kind], sentences[kind]);
     if (health->lone_span_ends)
-        ADD(concerns, "%" PRIu64 " spans have only one end in the capture, or ran across a loss, and are left out.", health->lone_span_ends);
+        ADD(concerns,
+            "%" PRIu64
+            " spans have only one end in the capture, or ran across a loss, and are left out.",
+            health->lone_span_ends);
     if (health->nameless)
-        ADD(concerns, "Some names show as addresses, because they are not string constants. Pass such text through tkp_name_register().");
+        ADD(concerns, "Some names show as addresses, because they are not string constants. Pass "
+                      "such text through tkp_name_register().");
 }
 
 GPtrArray *health_concerns(const struct health *health)
@@ -169,7 +188,8 @@ GPtrArray *health_concerns(const struct health *health)
     add_broken(health, concerns);
     if (health->backed_off_ns)
         ADD(concerns,
-            "For %.1f%% of the time the link or the CPU could not keep up, so samples were fewer and weigh "
+            "For %.1f%% of the time the link or the CPU could not keep up, so samples were fewer "
+            "and weigh "
             "more. "
             "Shares are still true, but less exact. A faster link or a lower rate avoids it.",
             100 * (double)health->backed_off_ns / (double)health->sampled_ns);

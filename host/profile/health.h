@@ -23,6 +23,8 @@ struct health {
     uint64_t unsampled; /* periods dropped by tracks that never took a sample, of unknown length */
     uint64_t stacks;    /* each sample once, whatever its weight; none for unseen time */
 
+    double squares; /* of each sample's time in ns, added up */
+
     uint64_t left_out_ns, left_out_stacks; /* by the selection, and so in none of the above */
 
     uint64_t handler_ns;       /* measured by the target, */
@@ -62,6 +64,9 @@ uint64_t health_dropped(const struct health *health);
 
 /* The part of lost_ns that a flight recorder overwrote, as it is meant to. */
 uint64_t health_overwritten_ns(const struct health *health);
+
+/* The binomial 95% interval of a share at its widest, in points. Uneven weights widen it. */
+double health_margin(const struct health *health);
 
 double health_asked_hz(const struct health *health);
 double health_delivered_hz(const struct health *health);

@@ -94,11 +94,12 @@ const struct name *sample_task(const struct sample *sample)
 }
 
 /* Adds the site if it is new, and then gives it to be filled in. */
-static struct site *make_site(struct labels *labels, struct made_site *key, const struct place *places,
-                              unsigned count)
+static struct site *make_site(struct labels *labels, struct made_site *key,
+                              const struct place *places, unsigned count)
 {
     const struct made_site *const known = g_hash_table_lookup(labels->sites, key);
-    struct site *const site = known ? NULL : site_add(program_sites(labels->program), places, count);
+    struct site *const site =
+        known ? NULL : site_add(program_sites(labels->program), places, count);
     key->site = known ? known->site : site;
     if (site)
         g_hash_table_add(labels->sites, g_memdup2(key, sizeof *key));
@@ -126,6 +127,7 @@ static const struct site *part_of(struct labels *labels, const struct site *whol
     if (site) {
         site->instruction = key.first ? NULL : whole->instruction;
         site->module = whole->module;
+        site->symbol = whole->symbol;
         site->address = whole->address;
         site->file = whole->file;
     }
@@ -151,7 +153,8 @@ static unsigned shared_places(const struct site *a, const struct site *b)
 /* The first site with as many frames outside it as the label has is the caller of the function that
  * pushed it. That function comes next, or after any that have no frame record. If it has returned,
  * as a hook does, the label hangs from its caller. */
-static struct slot find_slot(struct labels *labels, const struct label *label, const struct stack *stack)
+static struct slot find_slot(struct labels *labels, const struct label *label,
+                             const struct stack *stack)
 {
     const unsigned level = label->level - TKP_LEVEL_ROOT;
     const struct site *const pusher = program_call_site(labels->program, label->site);
@@ -178,12 +181,14 @@ static struct slot find_slot(struct labels *labels, const struct label *label, c
 }
 
 /* A handler may run on the stack of what it interrupts, whose labels are not its own. */
-static bool is_shown(const struct sample *sample, const struct label *label, const struct stack *stack)
+static bool is_shown(const struct sample *sample, const struct label *label,
+                     const struct stack *stack)
 {
     if (!label->name.address || label->level == TKP_LEVEL_TASK)
         return false;
     return sample->context != TKP_IN_INTERRUPT ||
-           (label->level != TKP_LEVEL_ELSEWHERE && label->level - TKP_LEVEL_ROOT >= stack->levels[stack->depth - 1]);
+           (label->level != TKP_LEVEL_ELSEWHERE &&
+            label->level - TKP_LEVEL_ROOT >= stack->levels[stack->depth - 1]);
 }
 
 /* Copies the frames from `*done` up to `slot`, and returns the new count of merged sites. */
@@ -194,7 +199,8 @@ static unsigned copy_frames(struct labels *labels, const struct stack *stack, un
         const struct site *const site = stack->sites[stack->depth - 1 - done->at];
         const unsigned to = done->at < slot.at ? site->place_count : slot.after;
         labels->merged[count++] = part_of(labels, site, done->after, to);
-        *done = to == site->place_count ? (struct slot){done->at + 1, 0} : (struct slot){done->at, to};
+        *done =
+            to == site->place_count ? (struct slot){done->at + 1, 0} : (struct slot){done->at, to};
     }
     return count;
 }
@@ -202,7 +208,8 @@ static unsigned copy_frames(struct labels *labels, const struct stack *stack, un
 void labels_apply(struct labels *labels, const struct sample *sample, struct stack *stack,
                   struct tags *tags)
 {
-    bool is_idle = stack->sites[sample->late && stack->depth > 1]->waits; /* past (interrupts masked) */
+    bool is_idle =
+        stack->sites[sample->late && stack->depth > 1]->waits; /* past (interrupts masked) */
     struct slot done = {0, 0};
     unsigned count = 0;
     tags->category = sample_task(sample) ? labels_text(labels, &sample->labels->category) : NULL;
@@ -217,11 +224,14 @@ void labels_apply(struct labels *labels, const struct sample *sample, struct sta
             tags->category = labels_text(labels, &label->category);
     }
     if (count) {
-        stack->depth = count = copy_frames(labels, stack, count, &done, (struct slot){stack->depth, 0});
+        stack->depth = count =
+            copy_frames(labels, stack, count, &done, (struct slot){stack->depth, 0});
         for (unsigned i = 0; i < count; i++)
             stack->sites[i] = labels->merged[count - 1 - i];
     }
 
     is_idle |= tags->category && g_str_equal(tags->category, TKP_IDLE);
-    tags->state = sample->context == TKP_IN_INTERRUPT ? STATE_INTERRUPT : is_idle ? STATE_IDLE : STATE_TASK;
+    tags->state = sample->context == TKP_IN_INTERRUPT ? STATE_INTERRUPT
+                  : is_idle                           ? STATE_IDLE
+                                                      : STATE_TASK;
 }

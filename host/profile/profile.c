@@ -119,12 +119,15 @@ void profile_add(struct profile *profile, struct path *path, const struct tags *
                  uint64_t samples)
 {
     struct tally *const tally = find_tally(path, tags);
+    profile->last.path = path;
+    profile->last.tally = tally;
     tally->ns += ns;
     tally->samples += samples;
     path->node->self_ns += ns;
     ((struct track *)profile->tracks->pdata[tags->track->index])->sampled_ns += ns;
     profile->health.sampled_ns += ns;
     profile->health.stacks += samples;
+    profile->health.squares += samples ? (double)ns * (double)ns / (double)samples : 0;
     profile->health.drain_ns += path->in_drain ? ns : 0;
 }
 

@@ -35,6 +35,10 @@ typedef struct profile {
     GPtrArray *tracks;   /* by index. Some have no samples. */
     struct health health;
     struct activity *activity; /* what markers, spans, counters and calls add up to */
+    struct {
+        const struct path *path;
+        const struct tally *tally;
+    } last; /* what profile_add() last added to */
 } profile_t;
 
 /* A stretch of one track's time: a sample, or a gap under (dropped) or (lost). Each begins no

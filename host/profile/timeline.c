@@ -64,6 +64,13 @@ void timeline_free(struct timeline *timeline)
     g_free(timeline);
 }
 
+/* The start of the slot that lies `periods` after the record's. */
+static uint64_t slot_time_ns(const struct record *record, uint64_t periods)
+{
+    const struct position *const at = record->position;
+    return ticks_to_ns(record->header, (at->slot + periods) * at->schedule.period);
+}
+
 /* The time as it is shown. */
 static uint64_t place(struct timeline *timeline, uint64_t ns)
 {
@@ -197,7 +204,7 @@ static void reconcile(struct timeline *timeline, const struct record *record)
     lane->described_at = lane->seen.sampled;
 
     if (gap_ns) {
-        const uint64_t now_ns = record_time_ns(record, 0);
+        const uint64_t now_ns = slot_time_ns(record, 0);
         draw_dropped(timeline, lane, now_ns);
         draw_gap(timeline, lane, is_new ? excess(now_ns, MIN(gap_ns, MISSED_DRAWN_NS)) : 0, now_ns,
                  MARKER_LOST);
@@ -233,15 +240,15 @@ struct tags timeline_tags(struct timeline *timeline, const struct record *record
                          NULL};
 }
 
-/* A sample lasts from the first deadline that it stands for to the first that it does not. */
+/* A sample lasts for all its slots, so that a viewer adds up to what the report does. */
 bool timeline_selects(struct timeline *timeline, const struct record *record,
                       const struct tags *tags)
 {
     if (!timeline->listener && !selection_text())
         return true;
     struct lane *const lane = &timeline->lanes[record->position->track];
-    timeline->sample_start_ns = record_time_ns(record, 0);
-    timeline->sample_end_ns = record_time_ns(record, record->sample.weight);
+    timeline->sample_start_ns = slot_time_ns(record, 0);
+    timeline->sample_end_ns = slot_time_ns(record, record->sample.weight);
     draw_dropped(timeline, lane, timeline->sample_start_ns);
     return selects(timeline, lane, tags, timeline->sample_start_ns, timeline->sample_end_ns);
 }
@@ -286,6 +293,6 @@ void timeline_add(struct timeline *timeline, const struct record *record)
     } else if (record->kind == RECORD_DROPPED) {
         struct lane *const lane = &timeline->lanes[record->position->track];
         count_dropped(timeline, lane, record->count);
-        lane->dropped_until_ns = record_time_ns(record, record->count);
+        lane->dropped_until_ns = slot_time_ns(record, record->count);
     }
 }

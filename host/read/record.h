@@ -118,7 +118,7 @@ struct record {
     enum record_kind kind;
     const struct header *header;     /* for all but damage */
     const struct position *position; /* where a record of a track begins */
-    uint64_t time; /* of a call or an event, in ticks */
+    uint64_t time;                   /* of a call or an event, in ticks */
     enum tkp_count counted;
     union {
         struct mark mark;
@@ -166,13 +166,6 @@ static inline uint64_t sample_ticks(const struct record *record)
     struct tkp_schedule schedule = record->position->schedule;
     schedule.back_off = record->sample.back_off;
     return tkp_deadline(schedule, record->position->slot) + record->sample.late;
-}
-
-/* The deadline that lies `periods` after the position, on the target's clock. */
-static inline uint64_t record_time_ns(const struct record *record, uint64_t periods)
-{
-    const struct position *const at = record->position;
-    return ticks_to_ns(record->header, tkp_deadline(at->schedule, at->slot + periods));
 }
 
 #endif

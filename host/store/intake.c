@@ -171,16 +171,9 @@ static void add_sample(struct intake *intake, const struct record *record)
     if (health->sampled_ns == before.sampled_ns)
         return;
 
-    /* Each tally is taken away, so the only one is this sample's. */
-    const GPtrArray *const paths = intake->profile->paths;
-    struct path *path = paths->pdata[paths->len - 1];
-    while (!path->tallies)
-        path = paths->pdata[path->index - 1];
-    g_autofree struct tally *tally = g_steal_pointer(&path->tallies);
-
     const struct position *const at = record->position;
     const struct sample *const sample = &record->sample;
-    const struct context context = {tally->tags, at->interval_ns,
+    const struct context context = {intake->profile->last.tally->tags, at->interval_ns,
                                     context_flags(&before, health) |
                                         (sample->context == TKP_CONTEXT_FAULT ? CONTEXT_FAULT : 0)};
     const struct item item = {
@@ -189,7 +182,7 @@ static void add_sample(struct intake *intake, const struct record *record)
             record->header->is_linux ? run->sampled[at->track] : at->slot * at->schedule.period,
         .digest = digest_of(sample),
         .weight = sample->weight,
-        .stack = path->index,
+        .stack = intake->profile->last.path->index,
         .context = number_of(run, &context),
     };
     run->sampled[at->track] += sample->weight;

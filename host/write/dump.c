@@ -56,6 +56,13 @@ static void print_header(FILE *out, const struct header *header)
     }
 }
 
+/* Of the record's slot, on the target's clock. */
+static uint64_t deadline_ns(const struct record *record)
+{
+    return ticks_to_ns(record->header,
+                       tkp_deadline(record->position->schedule, record->position->slot));
+}
+
 static void print_position(FILE *out, const char *kind, const struct record *record, uint64_t ns)
 {
     const struct position *const at = record->position;
@@ -98,7 +105,8 @@ static void print_event(struct dumper *dumper, const struct record *record)
 {
     static const char *const kinds[] = {"marker", "span_begin", "span_end", "counter"};
     const struct mark *const mark = &record->mark;
-    print_position(dumper->out, kinds[mark->kind], record, ticks_to_ns(record->header, record->time));
+    print_position(dumper->out, kinds[mark->kind], record,
+                   ticks_to_ns(record->header, record->time));
     fputs(mark->follows_gap ? " after_gap" : "", dumper->out);
     if (mark->kind == TKP_EVENT_COUNTER)
         fprintf(dumper->out, " value=%" PRId64, mark->value);
@@ -110,13 +118,16 @@ static void print_event(struct dumper *dumper, const struct record *record)
 static void print_sample(struct dumper *dumper, const struct record *record)
 {
     FILE *const out = dumper->out;
-    static const char *const contexts[] = {"task", "interrupt", "profiler", "unseen", "fault", "suppressed"};
+    static const char *const contexts[] = {"task",   "interrupt", "profiler",
+                                           "unseen", "fault",     "suppressed"};
     static const char *const ends[] = {"complete", "truncated", "broken"};
     const struct sample *const sample = &record->sample;
     const bool is_call = record->kind == RECORD_CALL;
-    print_position(out, is_call ? "call" : "sample", record, ticks_to_ns(record->header, is_call ? record->time : sample_ticks(record)));
+    print_position(out, is_call ? "call" : "sample", record,
+                   ticks_to_ns(record->header, is_call ? record->time : sample_ticks(record)));
     if (!is_call)
-        fprintf(out, " weight=%u late_ns=%" PRIu64, sample->weight, ticks_to_ns(record->header, sample->late));
+        fprintf(out, " weight=%u late_ns=%" PRIu64, sample->weight,
+                ticks_to_ns(record->header, sample->late));
     fprintf(out, " in=%s walk=%s", contexts[sample->context], ends[sample->end]);
     if (!is_call)
         fprintf(out, " gap=%u", sample->gap);
@@ -163,7 +174,7 @@ static void print_record(const struct record *record, void *user)
         print_header(out, record->header);
         break;
     case RECORD_TRACK:
-        print_position(out, "track", record, record_time_ns(record, 0));
+        print_position(out, "track", record, deadline_ns(record));
         fprintf(out, " interval_ns=%u sampled=%" PRIu64 " dropped=%" PRIu64 " sampler_ns=%" PRIu64,
                 record->position->interval_ns, record->totals.sampled, record->totals.dropped,
                 ticks_to_ns(record->header, record->totals.cost));
@@ -174,7 +185,7 @@ static void print_record(const struct record *record, void *user)
         print_event(dumper, record);
         break;
     case RECORD_COUNT:
-        print_position(out, "count", record, record_time_ns(record, 0));
+        print_position(out, "count", record, deadline_ns(record));
         fprintf(out, " %s=%" PRIu64, health_count_name(record->counted), record->count);
         break;
     case RECORD_SAMPLE:
@@ -189,7 +200,7 @@ static void print_record(const struct record *record, void *user)
     case RECORD_DROPPED:
     case RECORD_PAUSED:
         print_position(out, record->kind == RECORD_DROPPED ? "dropped" : "paused", record,
-                       record_time_ns(record, 0));
+                       deadline_ns(record));
         fprintf(out, " periods=%" PRIu64, record->count);
         break;
     case RECORD_END:

@@ -1,6 +1,5 @@
 /* The report for people. */
 #include <inttypes.h>
-#include <math.h>
 
 #include "colour.h"
 #include "profile/ranking.h"
@@ -22,7 +21,10 @@ static double percent(const struct health *health, uint64_t ns)
 
 static void print_place(FILE *out, const struct place *place)
 {
-    row_function(out, &(struct function){.name = place->function->name, .file = place->file, .line = place->line}, NAME_COLUMNS);
+    row_function(
+        out,
+        &(struct function){.name = place->function->name, .file = place->file, .line = place->line},
+        NAME_COLUMNS);
     fputc('\n', out);
 }
 
@@ -83,9 +85,7 @@ static void print_health(FILE *out, const struct health *health)
         fprintf(out, " with %s", selection_text());
     if (health->runs > 1)
         fprintf(out, " in %u runs", health->runs);
-    /* The binomial 95% interval, at its widest. */
-    fprintf(out, "; each share is within %.1f points (95%%)\n",
-            98 / sqrt((double)MAX(health->stacks, 1)));
+    fprintf(out, "; each share is within %.1f points (95%%)\n", health_margin(health));
     fprintf(out, "  rate           %.6g Hz asked, %.1f Hz delivered\n", health_asked_hz(health),
             health_delivered_hz(health));
     fprintf(out, "  dropped        %" PRIu64 " samples, on the target\n", health_dropped(health));

@@ -166,7 +166,8 @@ TEST(riding_on_the_firmwares_tick_works_and_is_flagged)
     const json_t *const report = report_of(files);
     assert_near(number(report, "samples"), 500, 3);
     assert_int_equal(number(report, "late"), 0);
-    assert_true(share_of(report, "update_display", "total") > 95); /* which is why it is flagged */
+    assert_true(!strstr(output_of("tickprof convert --format folded %s", files),
+                        "read_sensors")); /* so it is flagged */
     assert_contains(output_of("tickprof report %s", files), "periodic work may be misjudged");
 }
 

@@ -20,7 +20,7 @@ void tkp_port_clean(const volatile void *bytes, size_t size)
 
 uint64_t tkp_port_now(void)
 {
-    return fake.now;
+    return (fake.now += fake.reading_takes) - fake.reading_takes;
 }
 
 uint32_t tkp_port_clock_hz(void)

@@ -16,6 +16,7 @@
 
 extern struct fake {
     uint64_t now;
+    uint64_t reading_takes; /* ticks that pass after each reading of the clock */
     uint32_t clock_hz;
     uint32_t core;
     uint64_t deadlines[FAKE_CORES];
