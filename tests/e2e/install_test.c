@@ -57,8 +57,9 @@ static void assert_median(const char *tickprof, const char *files)
 TEST(the_readmes_commands_run_as_written)
 {
     copy_checkout(CHECKOUT);
-    /* This saves compiling Duktape, and fetching musl. */
-    output_of("tar -c --ignore-failed-read build/sysroot/musl build/obj/app | tar -x -C %s",
+    /* This saves compiling for the board, and fetching musl. */
+    output_of("tar -c --ignore-failed-read build/sysroot/musl build/obj/{app,aarch64,qemu-virt} | "
+              "tar -x -C %s",
               CHECKOUT);
     run_page("README.md");
     assert_median("tickprof", text("%s/capture.tkp --elf %s/out/firmware.elf", CHECKOUT, CHECKOUT));
