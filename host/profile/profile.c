@@ -128,7 +128,7 @@ void profile_add(struct profile *profile, struct path *path, const struct tags *
     profile->health.sampled_ns += ns;
     profile->health.stacks += samples;
     profile->health.squares += samples ? (double)ns * (double)ns / (double)samples : 0;
-    profile->health.drain_ns += path->in_drain ? ns : 0;
+    profile->health.drain_ns += path->in_drain && tags->state != STATE_IDLE ? ns : 0;
 }
 
 uint64_t path_self_ns(const struct path *path)

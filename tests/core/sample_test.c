@@ -244,23 +244,8 @@ int main(void)
         FAKE_TEST(a_call_with_no_sample_due_records_nothing),
         FAKE_TEST(a_filling_arena_backs_off_and_a_full_one_counts_the_rest),
         FAKE_TEST(a_tick_of_the_firmwares_own_gives_one_sample_each_and_misses_none),
-        FAKE_TEST(a_sampler_that_is_too_slow_for_its_rate_keeps_to_an_eighth_of_the_cpu){
-            const uint64_t costs[] = {FAKE_PERIOD / 20, FAKE_PERIOD / 2, 3 * (uint64_t)FAKE_PERIOD};
-    for (size_t i = 0; i < COUNT(costs); i++) {
-        fake_reset(NULL);
-        fake_start();
-        fake.reading_takes = costs[i];
-        for (int warm = 0; warm < 100; warm++)
-            sample(stack_of(1), 0);
-        const uint64_t start = fake.now;
-        for (int taken = 0; taken < 1000; taken++)
-            sample(stack_of(1), 0);
-        assert_in_range((fake.now - start) / 1000, 8 * costs[i], 21 * costs[i]);
-    }
-}
-
-TEST(deadlines_that_a_stop_overtakes_are_counted_as_dropped),
-}
-;
-return cmocka_run_group_tests_name("sample", tests, NULL, NULL);
+        FAKE_TEST(a_sampler_that_is_too_slow_for_its_rate_keeps_to_an_eighth_of_the_cpu),
+        FAKE_TEST(deadlines_that_a_stop_overtakes_are_counted_as_dropped),
+    };
+    return cmocka_run_group_tests_name("sample", tests, NULL, NULL);
 }
