@@ -1,8 +1,10 @@
 #include <jansson.h>
+#include <unistd.h>
 
 #include "colour.h"
 #include "command.h"
 #include "input.h"
+#include "store/database.h"
 #include "store/read.h"
 #include "text.h"
 #include "write/output.h"
@@ -73,6 +75,11 @@ static int run(char **operands, GError **error)
 {
     if (g_strv_length(operands) != 1 || !input_elf())
         return !FAIL_USAGE(error, "name one store, and the newer ELF file after --elf");
+    if (access(operands[0], R_OK) == 0 && !database_is_at(operands[0]))
+        return !FAIL(error,
+                     "%s is not a profile store. Make one of a capture with 'tickprof merge', and "
+                     "the ELF file that ran.",
+                     operands[0]);
     g_autoptr(program_t) program = input_program(error);
     g_auto(store_summary_t) summary = {0};
     g_autoptr(profile_t) profile =

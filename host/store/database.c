@@ -112,7 +112,9 @@ static bool succeeds(struct database *database, int result)
         return FAIL(&database->error, "%s was replaced meanwhile. Merge again.", database->name);
     if (number && result != SQLITE_BUSY)
         return FAIL_SYSTEM(&database->error, number, "cannot use the store %s", database->name);
-    return FAIL(&database->error, "cannot use the store %s: %s. It is as it was; try again.",
+    return FAIL(&database->error,
+                "cannot use the store %s: %s. Nothing is lost. Check the disk and any limit on "
+                "files, and try again.",
                 database->name, sqlite3_errstr(result));
 }
 

@@ -103,6 +103,8 @@ TEST(static_namesakes_stay_apart_and_each_fate_is_listed)
                                      output_of("tickprof match %s --elf %s", store, new.elf), 0,
                                      0));
 
+    assert_contains(run("tickprof match %s", old.files).err, "with 'tickprof merge'");
+
     const json_t *const diff =
         json_of(output_of("tickprof diff --json %s %s --elf %s", store, new.capture, new.elf));
     assert_near(number(function_in(diff, "helper"), "percent"), 0, 10);
@@ -138,9 +140,10 @@ static const char *linked(const char *compiler, const char *name, const char *wo
 
 TEST(a_hash_survives_moves_and_notices_each_edit)
 {
-    const char *const compilers[] = {"aarch64-linux-gnu-gcc -no-pie -fno-pie",
-                                     "clang --target=aarch64-linux-gnu -fuse-ld=lld -Wl,-z,notext",
-                                     "gcc", "clang -no-pie -fno-pie"};
+    const char *const compilers[] = {
+        "aarch64-linux-gnu-gcc -no-pie -fno-pie",
+        "clang --target=aarch64-linux-gnu -fuse-ld=lld -Wl,-z,notext,--fix-cortex-a53-843419",
+        "gcc", "clang -no-pie -fno-pie"};
     const char *const source = "tests/programs/edited/main.c";
     for (size_t i = 0; i < COUNT(compilers); i++) {
         const char *const old = linked(compilers[i], "old", source);
@@ -158,7 +161,6 @@ TEST(a_hash_survives_moves_and_notices_each_edit)
     }
 }
 
-/* The shifts put other instructions at the ends of pages, where the linker mends an erratum. */
 TEST(every_function_of_duktape_keeps_its_hash_when_it_moves)
 {
     const char *const builds[][2] = {{"aarch64-linux-gnu-gcc", "gcc-O2"},

@@ -41,7 +41,8 @@ static volatile int ahead_static[SHIFT % 64 + 4];
 KEEP int ahead(int n)
 {
     __asm__ volatile(".rept %c0; nop; .endr" : : "i"(SHIFT));
-    return printf(SHIFT > 3 ? "moved %f %d" : "%f %d", n * 9.87654321, ahead_static[n] + ahead_data[n]);
+    return printf(SHIFT > 3 ? "moved %f %d" : "%f %d", n * 9.87654321,
+                  ahead_static[n] + ahead_data[n]);
 }
 
 static volatile int first, second;
@@ -89,6 +90,18 @@ KEEP long uses_pool(void)
 #endif
     return number + address;
 }
+
+#ifdef __aarch64__
+/* With MOVED its ADRP ends a page, and a linker mends erratum 843419 of the Cortex-A53 there. */
+KEEP __attribute__((aligned(4096))) void uses_erratum(void)
+{
+    __asm__ volatile(".rept %c0; nop; .endr; adrp x0, ahead_data; str xzr, [sp, -16]; ldrb w1, "
+                     "[x0, :lo12:ahead_data]"
+                     :
+                     : "i"(SHIFT - 3)
+                     : "x0", "x1");
+}
+#endif
 
 KEEP int uses_switch(int n)
 {
