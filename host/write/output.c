@@ -137,6 +137,7 @@ bool output_compress(struct output *output, GError **error)
 bool output_open_result(struct output *output, const char *path, const char *const *inputs,
                         GError **error)
 {
+    signal(SIGXFSZ, SIG_IGN); /* so that a write fails, and the user is told why */
     return output_open(output, path, inputs, error) &&
            (!g_str_has_suffix(output->name, ".gz") || output_compress(output, error));
 }

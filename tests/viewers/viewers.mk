@@ -1,5 +1,9 @@
 # make test-viewers: outputs in the real viewers.
-.PHONY: test-viewers run-viewer-tests
+.PHONY: test-viewers run-viewer-tests viewer-test-parts
+
+VIEWER_TESTS := $(call programs,,tests/viewers/*_test.c)
+
+$(VIEWER_TESTS): $(call sanitized,tests/viewers/scene.c tests/viewers/shown.c)
 
 # Node finds its modules beside the script, so both go into the build folder.
 $(TESTS)/viewers/node_modules: tests/viewers/package.json
@@ -12,6 +16,8 @@ test-viewers:
 	@toolchain/packages host target demo test viewers
 	+@$(CONTINUE) run-viewer-tests
 
-run-viewer-tests: $(addprefix $(TESTS)/,viewers/viewers_test viewers/node_modules bin/tickprof) \
+viewer-test-parts: $(VIEWER_TESTS) $(addprefix $(TESTS)/,viewers/node_modules bin/tickprof) $(TICKPROF) \
 		$(patsubst tests/%,$(TESTS)/%,$(wildcard tests/viewers/*.mjs)) $(DEMO)/capture.tkp
-	@tests/run $(TESTS)/viewer-counts $<
+
+run-viewer-tests: viewer-test-parts
+	@tests/run $(TESTS)/viewer-counts $(VIEWER_TESTS)

@@ -1,45 +1,60 @@
-/* Opens traces in the real viewers, and compares what they draw with the report. */
-#include "support/firmware.h"
+/* Opens real captures in the real viewers, and compares what they show with the report. */
+#include "shown.h"
 
-/* What the viewer shows. */
-static json_t *open_in(const char *viewer, const char *files)
+#define HOTTEST 5
+
+static json_t *demo_in(const char *viewer)
 {
-    const char *const trace = scratch("trace.json");
-    output_of("tickprof convert %s -o %s", files, trace);
-    return json_of(output_of("node %s %s", built("viewers/open-in-%s.mjs", viewer), trace));
+    static json_t *opened;
+    opened = opened ? opened : json_object();
+    if (!json_object_get(opened, viewer))
+        json_object_set(opened, viewer, open_in(viewer, DEMO_FILES));
+    return json_object_get(opened, viewer);
 }
 
-static json_t *sampled_track(const json_t *shown)
+static const json_t *row_of(const json_t *report, size_t rank)
 {
-    size_t at;
-    json_t *track;
-    json_array_foreach (json_object_get(shown, "tracks"), at, track)
-        if (number(track, "sampledUs") > 0)
-            return track;
-    return NULL;
+    return json_array_get(json_object_get(report, "functions"), rank);
 }
 
-static double self_ms(const json_t *track, const char *name)
-{
-    return number(json_object_get(track, "selfUs"), name) / 1000;
-}
-
-TEST(the_demo_shows_the_reports_hottest_function)
+TEST(the_demos_five_hottest_functions_are_the_reports)
 {
     const json_t *const report = report_of(DEMO_FILES);
-    const json_t *const hottest = json_array_get(json_object_get(report, "functions"), 0);
-    const json_t *const track = sampled_track(open_in(*state, DEMO_FILES));
-    assert_near(self_ms(track, json_string_value(json_object_get(hottest, "name"))),
-                number(hottest, "self"), 0.15 * number(hottest, "self"));
-    assert_near(number(track, "sampledUs") / 1000, number(report, "samples"), 2);
+    const json_t *const shown = demo_in(*state);
+    for (size_t i = 0; i < HOTTEST; i++)
+        assert_near(self_ms(shown, string(row_of(report, i), "name")),
+                    number(row_of(report, i), "self"), 0.1);
+
+    unsigned hotter = 0;
+    const char *name;
+    json_t *us;
+    json_object_foreach(
+        json_object_get(json_array_get(json_object_get(shown, "tracks"), 0), "selfUs"), name, us)
+        hotter += json_number_value(us) / 1000 > number(row_of(report, HOTTEST - 1), "self") + 0.1;
+    assert_true(hotter < HOTTEST);
+}
+
+TEST(the_demos_time_is_all_there)
+{
+    assert_near(sampled_ms(demo_in(*state)), number(report_of(DEMO_FILES), "samples"), 0.5);
+}
+
+TEST(pprof_has_the_demos_lines_inlines_and_build_id)
+{
+    const json_t *const line = json_array_get(json_object_get(report_of(DEMO_FILES), "lines"), 0);
+    const char *const lines = string(demo_in("pprof"), "lines");
+    assert_contains(lines, text("%s %s:%.0f", string(line, "name"), string(line, "file"),
+                                number(line, "line")));
+    assert_contains(lines, " (inline)\n");
+    assert_contains(lines, output_of("readelf -n " DEMO "/firmware.elf | grep -o 'Build ID.*'"));
 }
 
 TEST(a_pause_is_a_gap_on_the_timeline)
 {
     const json_t *const shown =
-        open_in(*state, text("--no-inline %s", run_firmware("gaps.c", "").files));
-    assert_near(self_ms(sampled_track(shown), "before"), 100, 3);
-    assert_near(number(sampled_track(shown), "sampledUs") / 1000, 200, 4);
+        open_in("devtools", text("--no-inline %s", run_firmware("gaps.c", "").files));
+    assert_near(self_ms(shown, "before"), 100, 3);
+    assert_near(sampled_ms(shown), 200, 4);
     assert_near(number(shown, "timelineUs") / 1000, 300, 4);
 }
 
@@ -47,24 +62,55 @@ TEST(dropped_samples_are_drawn)
 {
     const char *const files =
         run_firmware("gaps.c", "APP_CFLAGS=-DSTALL ARENA=8192 HZ=20000").files;
-    assert_near(self_ms(sampled_track(open_in(*state, files)), "(dropped)"),
+    assert_near(self_ms(open_in("devtools", files), "(dropped)"),
                 number(report_of(files), "dropped") / 20, 2);
 }
 
 TEST(a_function_named_like_an_event_of_chrome_does_no_harm)
 {
-    assert_near(
-        self_ms(sampled_track(open_in(*state, run_firmware("odd_names.c", "").files)), "renamed"),
-        8.4, 2);
+    assert_near(self_ms(open_in("devtools", run_firmware("odd_names.c", "").files), "renamed"), 8.4,
+                2);
+}
+
+/* This is the command as users have it, which takes a fifth of the time of the tests' own. */
+TEST(an_hour_of_four_cores_opens)
+{
+    const struct result result =
+        run("lengthen " DEMO "/capture.tkp 3600 4 | %s convert - --elf " DEMO "/firmware.elf > %s",
+            built("../bin/tickprof"), scratch("hour.json"));
+    assert_int_equal(result.status, 0);
+    assert_contains(result.err, " of 14400000 samples");
+
+    const json_t *const shown = open_file("devtools", scratch("hour.json"));
+    assert_int_equal(json_array_size(json_object_get(shown, "tracks")), 4);
+    assert_near(sampled_ms(shown), 4 * 3600e3, 1);
+    assert_near(number(shown, "timelineUs"), 3600e6, 2e3);
+    assert_contains(string(json_array_get(json_object_get(shown, "marks"), 0), "name"), "thinned");
+    const json_t *const report = report_of(DEMO_FILES);
+    for (size_t i = 0; i < HOTTEST; i++) {
+        const char *const name = string(row_of(report, i), "name");
+        assert_near(100 * self_ms(shown, name) / sampled_ms(shown), share_of(report, name, "self"),
+                    0.6);
+    }
 }
 
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        TEST_WITH(the_demo_shows_the_reports_hottest_function, "devtools"),
-        TEST_WITH(a_pause_is_a_gap_on_the_timeline, "devtools"),
-        TEST_WITH(dropped_samples_are_drawn, "devtools"),
-        TEST_WITH(a_function_named_like_an_event_of_chrome_does_no_harm, "devtools"),
+        TEST_WITH(the_demos_five_hottest_functions_are_the_reports, "devtools"),
+        TEST_WITH(the_demos_five_hottest_functions_are_the_reports, "speedscope"),
+        TEST_WITH(the_demos_five_hottest_functions_are_the_reports, "firefox"),
+        TEST_WITH(the_demos_five_hottest_functions_are_the_reports, "pprof"),
+        TEST_WITH(the_demos_five_hottest_functions_are_the_reports, "page"),
+        TEST_WITH(the_demos_time_is_all_there, "devtools"),
+        TEST_WITH(the_demos_time_is_all_there, "speedscope"),
+        TEST_WITH(the_demos_time_is_all_there, "firefox"),
+        TEST_WITH(the_demos_time_is_all_there, "pprof"),
+        cmocka_unit_test(pprof_has_the_demos_lines_inlines_and_build_id),
+        cmocka_unit_test(a_pause_is_a_gap_on_the_timeline),
+        cmocka_unit_test(dropped_samples_are_drawn),
+        cmocka_unit_test(a_function_named_like_an_event_of_chrome_does_no_harm),
+        cmocka_unit_test(an_hour_of_four_cores_opens),
     };
     return cmocka_run_group_tests_name("viewers", tests, NULL, NULL);
 }
