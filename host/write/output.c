@@ -107,30 +107,31 @@ bool output_open(struct output *output, const char *path, const char *const *inp
     return true;
 }
 
-static ssize_t write_gzip(void *gzip, const char *bytes, size_t size)
+/* It begins at the first write, so that a refused input leaves not even a header in a pipe. Level 1
+ * is the fastest, and shrinks a trace ten times. */
+static ssize_t write_gzip(void *cookie, const char *bytes, size_t size)
 {
-    return (ssize_t)gzfwrite(bytes, 1, size, gzip);
+    struct output *const output = cookie;
+    if (!output->gzip)
+        output->gzip = gzdopen(dup(fileno(output->plain)), "wb1");
+    return (ssize_t)gzfwrite(bytes, 1, size, output->gzip);
 }
 
-static int close_gzip(void *gzip)
+static int close_gzip(void *cookie)
 {
-    return gzclose(gzip) == Z_OK ? 0 : EOF;
+    const struct output *const output = cookie;
+    return !output->gzip || gzclose(output->gzip) == Z_OK ? 0 : EOF;
 }
 
-/* Level 1 shrinks a trace ten times. The default level gains a fifth more, in thrice the time. */
 bool output_compress(struct output *output, GError **error)
 {
     if (output->plain)
         return true;
     if (isatty(fileno(output->file)))
         return FAIL_USAGE(error, "this format is not text. Name a file for it with -o.");
-    gzFile gzip = gzdopen(dup(fileno(output->file)), "wb1");
-    if (!gzip)
-        return cannot_write(output, error);
-    gzbuffer(gzip, 1 << 16);
     output->plain = output->file;
     output->file =
-        fopencookie(gzip, "w", (cookie_io_functions_t){.write = write_gzip, .close = close_gzip});
+        fopencookie(output, "w", (cookie_io_functions_t){.write = write_gzip, .close = close_gzip});
     return output->file || cannot_write(output, error);
 }
 

@@ -16,6 +16,7 @@ typedef struct output {
     const char *name;
     char *path, *temporary; /* NULL for standard output, a pipe or a device */
     FILE *plain;            /* if `file` compresses, what it leads to */
+    void *gzip;             /* and the compressor between them */
     struct stat old;        /* of what was there; all 0 if nothing was */
 } output_t;
 

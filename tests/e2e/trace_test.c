@@ -1,4 +1,6 @@
 /* The times in a trace. tests/viewers/ checks that viewers draw it. */
+#include <stdlib.h>
+
 #include "support/firmware.h"
 
 struct extent {
@@ -86,7 +88,7 @@ TEST(functions_lie_at_their_true_times_and_a_pause_is_blank)
 TEST(dropped_samples_are_counted_and_drawn_where_they_were)
 {
     const struct firmware firmware =
-        run_firmware("gaps.c", "APP_CFLAGS=-DSTALL ARENA=8192 HZ=20000");
+        run_firmware("gaps.c", "APP_CFLAGS=-DSTALL ARENA=10240 HZ=20000");
     const json_t *const report = report_of(firmware.files);
     const double dropped_ms = number(report, "dropped") / 20;
     assert_in_range(dropped_ms, 30, 95);
@@ -113,7 +115,7 @@ TEST(slices_nest_and_of_two_that_begin_together_the_outer_comes_first)
     unsigned together = 0;
     for (size_t i = 0; i < json_array_size(events); i++) {
         const json_t *const event = json_array_get(events, i);
-        if (!is(event, "ph", "X"))
+        if (!is(event, "ph", "X") || number(event, "pid") != 2)
             continue;
         const size_t start = (size_t)number(event, "ts");
         const size_t end = start + (size_t)number(event, "dur");
@@ -127,6 +129,22 @@ TEST(slices_nest_and_of_two_that_begin_together_the_outer_comes_first)
     assert_true(together > 1000);
 }
 
+/* How many samples the CPU profiles of a long capture's trace have. */
+static double samples_in_long_trace(const char *options)
+{
+    return strtod(output_of("lengthen " DEMO "/capture.tkp 75 4 | tickprof convert - --elf " DEMO
+                            "/firmware.elf %s | grep -o 'timeDeltas.*' | tr -cd ',[' | wc -c",
+                            options),
+                  NULL);
+}
+
+TEST(a_long_trace_is_thinned_but_not_a_part_of_it_or_when_asked_not_to_be)
+{
+    assert_in_range(samples_in_long_trace(""), 40000, 200000);
+    assert_near(samples_in_long_trace("--every-sample"), 300000, 100);
+    assert_near(samples_in_long_trace("--from 20 --to 30"), 40000, 100);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -134,6 +152,7 @@ int main(void)
         cmocka_unit_test(dropped_samples_are_counted_and_drawn_where_they_were),
         cmocka_unit_test(what_the_link_lost_is_drawn_up_to_the_next_restart),
         cmocka_unit_test(slices_nest_and_of_two_that_begin_together_the_outer_comes_first),
+        cmocka_unit_test(a_long_trace_is_thinned_but_not_a_part_of_it_or_when_asked_not_to_be),
     };
     return cmocka_run_group_tests_name("trace", tests, NULL, NULL);
 }

@@ -20,7 +20,7 @@ function inspect() {
   for (const { name, threadHandle } of ask('profile', 'info', '--all').processes[0].threads) {
     const inThread = (...words) => ask('thread', ...words, '--thread', threadHandle);
     const { functions } = inThread('functions', '--include-idle', '--limit', '0');
-    if (functions.length) shown.tracks.push(track(name, functions.map((fn) => [fn.name, fn.selfSamples * PERIOD_US])));
+    if (functions.length) shown.tracks.push(track(name, functions.map((fn) => [fn.nameWithLibrary, fn.selfSamples * PERIOD_US])));
     for (const category of inThread('samples', '--include-idle').categoryBreakdown?.categories ?? [])
       shown.categories[category.name] = (shown.categories[category.name] ?? 0) + category.samples * PERIOD_US;
     for (const marker of inThread('markers', '--list').flatMarkers ?? []) {

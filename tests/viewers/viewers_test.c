@@ -49,6 +49,32 @@ TEST(pprof_has_the_demos_lines_inlines_and_build_id)
     assert_contains(lines, output_of("readelf -n " DEMO "/firmware.elf | grep -o 'Build ID.*'"));
 }
 
+static bool has_name(const json_t *shown, const char *list, const char *start)
+{
+    size_t at;
+    json_t *item;
+    json_array_foreach (json_object_get(shown, list), at, item)
+        if (g_str_has_prefix(string(item, "name"), start))
+            return true;
+    return false;
+}
+
+TEST(the_demo_shows_its_scripts_functions_phases_and_heap)
+{
+    static const char *const phases[] = {"checksum", "json", "logs",    "routes",
+                                         "rules",    "sort", "spectrum"};
+    const json_t *const shown = demo_in(*state);
+    const json_t *const drawn =
+        json_object_get(json_array_get(json_object_get(shown, "tracks"), 0), "selfUs");
+    for (size_t i = 0; i < COUNT(phases); i++) {
+        assert_non_null(json_object_get(drawn, text("phases.%s", phases[i])));
+        assert_true(has_name(shown, "marks", phases[i]));
+    }
+    assert_non_null(json_object_get(drawn, "readings"));
+    assert_true(has_name(shown, "bars", "heap bytes: ") ||
+                has_name(shown, "counters", "heap bytes"));
+}
+
 TEST(a_pause_is_a_gap_on_the_timeline)
 {
     const json_t *const shown =
@@ -61,7 +87,7 @@ TEST(a_pause_is_a_gap_on_the_timeline)
 TEST(dropped_samples_are_drawn)
 {
     const char *const files =
-        run_firmware("gaps.c", "APP_CFLAGS=-DSTALL ARENA=8192 HZ=20000").files;
+        run_firmware("gaps.c", "APP_CFLAGS=-DSTALL ARENA=10240 HZ=20000").files;
     assert_near(self_ms(open_in("devtools", files), "(dropped)"),
                 number(report_of(files), "dropped") / 20, 2);
 }
@@ -106,6 +132,8 @@ int main(void)
         TEST_WITH(the_demos_time_is_all_there, "speedscope"),
         TEST_WITH(the_demos_time_is_all_there, "firefox"),
         TEST_WITH(the_demos_time_is_all_there, "pprof"),
+        TEST_WITH(the_demo_shows_its_scripts_functions_phases_and_heap, "devtools"),
+        TEST_WITH(the_demo_shows_its_scripts_functions_phases_and_heap, "firefox"),
         cmocka_unit_test(pprof_has_the_demos_lines_inlines_and_build_id),
         cmocka_unit_test(a_pause_is_a_gap_on_the_timeline),
         cmocka_unit_test(dropped_samples_are_drawn),
