@@ -179,6 +179,7 @@ static void write_start(struct trace *trace, uint64_t start_us)
         ",\"args\":{"
         "\"data\":{\"frames\":[{\"processId\":" PROFILE_PID ",\"frame\":\"F1\",\"url\":%s}]}}}",
         start_us, url);
+    trace_write_name(trace->out, "process", PROFILE_PID, 0, "timeline");
     trace_write_name(trace->out, "process", SLICES_PID, 0, "stacks");
     trace->begun = true;
 }

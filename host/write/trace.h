@@ -8,8 +8,8 @@
 #include "profile/profile.h"
 
 /* No form of event is drawn by all viewers, so the trace has a process for each. */
-#define PROFILE_PID "1"  /* samples, markers and spans */
-#define SLICES_PID "2"   /* the stacks again, and counters, for Perfetto */
+#define PROFILE_PID "1"  /* samples, markers, spans and counters */
+#define SLICES_PID "2"   /* the stacks again, for Perfetto */
 #define CATEGORY_PID "3" /* categories, for Perfetto */
 #define BARS_PID "4"     /* counters and categories, for DevTools */
 

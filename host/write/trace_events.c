@@ -141,7 +141,7 @@ static void add_counter(struct trace_events *events, const struct event *event)
 {
     const uint64_t time_us = event->start_ns / 1000;
     fprintf(events->out,
-            ",\n{\"name\":%s,\"ph\":\"C\",\"pid\":" SLICES_PID ",\"tid\":0,\"ts\":%" PRIu64
+            ",\n{\"name\":%s,\"ph\":\"C\",\"pid\":" PROFILE_PID ",\"tid\":0,\"ts\":%" PRIu64
             ",\"args\":{\"value\":%" PRId64 "}}",
             safe_name(events, event->name), time_us, event->value);
 

@@ -70,6 +70,12 @@ await main(async (file, screenshot) => {
   shown.callers = await readRow(2);
   await page.click('#focus');
 
+  if (await page.isVisible('#labels')) {
+    await page.click('#top-down');
+    await page.click('#labels');
+    shown.labels = await readRow(1);
+    await page.click('#labels');
+  }
   for (const tag of await page.locator('#split option:not([value=""])').allTextContents()) {
     await page.selectOption('#split', tag);
     shown[`by ${tag}`] = await readRow(1);

@@ -8,9 +8,11 @@ const $ = (/** @type {string} */ id) => document.getElementById(id);
 /** @type {Data} */
 const data = JSON.parse($('data').textContent);
 const { health } = data;
-const stacks = new Stacks(data);
+const stacks = new Stacks(data, false);
+/** @type {Stacks} made when first needed */
+let labelStacks;
 
-const view = { inverted: false, focus: -1, sort: 'self', rows: FIRST_ROWS };
+const view = { inverted: false, labelsOnly: false, focus: -1, sort: 'self', rows: FIRST_ROWS };
 /** @type {Int32Array} those that "Show" chooses */
 let tallies;
 /** @type {ReturnType<Stacks['rank']>} */
@@ -178,14 +180,16 @@ function scrolled(above, below) {
 const flame = new Flame($('flame'), $('scroller'), { paint, hovered, zoomed, scrolled, share: (box) => percent(box.total / ranks.all) });
 
 function showGraph() {
-  const { inverted, focus } = view;
+  const { inverted, labelsOnly, focus } = view;
   const split = $('split').value;
   const parts = split ? data.tags.map((tags) => tags[split] ?? `(no ${split})`) : null;
   $('top-down').setAttribute('aria-pressed', String(!inverted));
   $('inverted').setAttribute('aria-pressed', String(inverted));
+  $('labels').setAttribute('aria-pressed', String(labelsOnly));
   $('focus').hidden = focus < 0;
   $('focus').textContent = `${inverted ? 'Callers' : 'Callees'} of ${stacks.names[focus]}`;
-  flame.show(new Tree(stacks, tallies, { name: shown()?.value ?? 'all', inverted, focus, parts }));
+  const drawn = labelsOnly ? (labelStacks ??= new Stacks(data, true)) : stacks;
+  flame.show(new Tree(drawn, tallies, { name: shown()?.value ?? 'all', inverted, focus, parts }));
 }
 
 // ---- Hot functions
@@ -193,6 +197,7 @@ function showGraph() {
 /** @param {number} fn or -1 */
 function focusOn(fn) {
   view.focus = fn;
+  view.labelsOnly &&= fn < 0 || kinds[fn] === KINDS.label;
   showGraph();
   for (const row of $('functions').rows) row.classList.toggle('chosen', row.fn === fn);
   if (fn >= 0) $('graph').scrollIntoView({ block: 'nearest' });
@@ -345,6 +350,11 @@ for (const column of ['self', 'total'])
     view.sort = column;
     showFunctions();
   };
+$('labels').hidden = !kinds.includes(KINDS.label);
+$('labels').onclick = () => {
+  view.labelsOnly = !view.labelsOnly;
+  focusOn(kinds[view.focus] === KINDS.label ? view.focus : -1);
+};
 $('more').onclick = () => {
   view.rows += Math.min(3 * view.rows, 1000);
   showFunctions();

@@ -32,11 +32,16 @@
 
 /** All stacks, laid end to end. Tally `t` has the frames from `from[t]` up to `to[t]`, root first. */
 class Stacks {
-  /** @param {Data} data */
-  constructor({ nodes, tallies, functions }) {
+  /**
+   * @param {Data} data
+   * @param {boolean} labelsOnly
+   */
+  constructor({ nodes, tallies, functions }, labelsOnly) {
     const callerOf = (/** @type {number} */ node) => node - nodes[2 * node - 2];
+    const functionOf = (/** @type {number} */ node) => nodes[2 * node - 1];
+    const isKept = (/** @type {number} */ node) => (labelsOnly ? functions[functionOf(node)][3] : 1);
     const depths = new Int32Array(nodes.length / 2 + 1);
-    for (let node = 1; node < depths.length; node++) depths[node] = depths[callerOf(node)] + 1;
+    for (let node = 1; node < depths.length; node++) depths[node] = depths[callerOf(node)] + isKept(node);
 
     this.names = functions.map(([name]) => name);
     this.count = tallies.length / 3;
@@ -55,7 +60,7 @@ class Stacks {
     }
     this.frames = new Int32Array(size);
     ends.forEach((end, leaf) => {
-      for (let node = leaf; end && node; node = callerOf(node)) this.frames[--end] = nodes[2 * node - 1];
+      for (let node = leaf; end && node; node = callerOf(node)) if (isKept(node)) this.frames[--end] = functionOf(node);
     });
   }
 
@@ -128,7 +133,8 @@ class Tree {
       let at = inverted ? to[t] - 1 : from[t];
       while (focus >= 0 && at !== stop && frames[at] !== focus) at += this.step;
       this.origin[t] = at;
-      return (this.length[t] = Math.abs(stop - at)) > 0;
+      this.length[t] = Math.abs(stop - at);
+      return focus < 0 || at !== stop;
     });
     this.keys = new Int32Array(stacks.count); // scratch
 
