@@ -10,7 +10,10 @@
 #include "trace.h"
 #include "writer.h"
 
-#define CHUNK_SAMPLES 10000 /* DevTools overflows its stack on far larger chunks */
+/* DevTools overflows its stack on far larger chunks. */
+#define CHUNK_SAMPLES 10000
+#define CHUNK_NODE_BYTES (1 << 20)
+
 #define PROFILE_CATEGORY "\"cat\":\"disabled-by-default-v8.cpu_profiler\",\"ph\":\"P\""
 #define ROOT_ID 1
 #define IDLE_ID 2
@@ -113,7 +116,7 @@ static void add_sample(struct trace *trace, struct thread *thread, unsigned id, 
     append_number(thread->samples, ",", id);
     append_number(thread->deltas, ",", time_us - thread->sample_us);
     thread->sample_us = time_us;
-    if (++thread->sample_count == CHUNK_SAMPLES)
+    if (++thread->sample_count == CHUNK_SAMPLES || thread->nodes->len > CHUNK_NODE_BYTES)
         write_chunk(trace, thread);
 }
 
