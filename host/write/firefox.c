@@ -62,6 +62,7 @@ static unsigned category_of(struct firefox *firefox, const struct tags *tags)
                           : CATEGORY_OF_STATES + tags->state;
 }
 
+/* GLib hashes only the low half of a pointer, so the category is in both. */
 static gpointer row_key(unsigned index, unsigned category)
 {
     return GSIZE_TO_POINTER((gsize)category << 32 | (index + (category << 20)));
@@ -79,7 +80,7 @@ static void add_cell(GString *column, bool is_null, uint64_t value)
 static unsigned find_frames(struct firefox *firefox, const struct site *site, unsigned category)
 {
     struct table *const frames = &firefox->frames;
-    const gpointer key = row_key(site->index, category);
+    void *const key = row_key(site->index, category);
     if (!g_hash_table_contains(frames->rows, key)) {
         for (unsigned i = site->place_count; i-- > 0; frames->length++) {
             const struct place *const place = &site->places[i];
@@ -99,7 +100,7 @@ static unsigned find_stack(struct firefox *firefox, const struct path *path, uns
     if (!path->caller)
         return NO_STACK;
     struct table *const stacks = &firefox->stacks;
-    const gpointer key = row_key(path->index, category);
+    void *const key = row_key(path->index, category);
     const unsigned known = GPOINTER_TO_UINT(g_hash_table_lookup(stacks->rows, key));
     if (known)
         return known - 1;

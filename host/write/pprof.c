@@ -12,20 +12,28 @@ struct pprof {
     FILE *out;
     const struct profile *profile;
     struct numbering strings, modules;
-    GHashTable *functions; /* the id of each, by its index and a file's string */
-    GByteArray *packed;    /* scratch */
-    GArray *location_ids;  /* scratch */
-    bool *has_location;    /* by site index */
+    GHashTable *functions;       /* the id of each, by its index and a file's string */
+    GHashTable *labels;          /* packed, by tags */
+    GByteArray *packed, *sample; /* scratch */
+    bool *has_location;          /* by site index */
 };
 
 #define PROFILE(...)                                                                               \
     (&(Pprof__Profile){PROTOBUF_C_MESSAGE_INIT(&pprof__profile__descriptor), __VA_ARGS__})
 
+/* Appends the message. */
+static GByteArray *pack(GByteArray *bytes, const ProtobufCMessage *message)
+{
+    const guint start = bytes->len;
+    g_byte_array_set_size(bytes, start + (guint)protobuf_c_message_get_packed_size(message));
+    protobuf_c_message_pack(message, bytes->data + start);
+    return bytes;
+}
+
 static void put(struct pprof *pprof, const Pprof__Profile *part)
 {
-    g_byte_array_set_size(pprof->packed, (guint)pprof__profile__get_packed_size(part));
-    fwrite_unlocked(pprof->packed->data, 1, pprof__profile__pack(part, pprof->packed->data),
-                    pprof->out);
+    const GByteArray *const packed = pack(g_byte_array_set_size(pprof->packed, 0), &part->base);
+    fwrite_unlocked(packed->data, 1, packed->len, pprof->out);
 }
 
 static int64_t string(struct pprof *pprof, const char *text)
@@ -39,7 +47,7 @@ static uint64_t function_id(struct pprof *pprof, const struct place *place)
 {
     const struct function *const function = place->function;
     const char *const file = place->file ? place->file : function->file;
-    const gpointer key = GSIZE_TO_POINTER((gsize)string(pprof, file) << 32 | function->index);
+    void *const key = GSIZE_TO_POINTER((gsize)string(pprof, file) << 32 | function->index);
     gsize id = GPOINTER_TO_SIZE(g_hash_table_lookup(pprof->functions, key));
     if (id)
         return id;
@@ -81,9 +89,13 @@ static uint64_t location_id(struct pprof *pprof, const struct site *site)
     return message.id;
 }
 
-static void put_sample(struct pprof *pprof, const struct tally *tally)
+/* A sample that has nothing else. */
+static const GByteArray *packed_labels(struct pprof *pprof, const struct tags *tags)
 {
-    const struct tags *const tags = &tally->tags;
+    GByteArray *packed = g_hash_table_lookup(pprof->labels, tags);
+    if (packed)
+        return packed;
+
     char core[16];
     g_snprintf(core, sizeof core, "%d", tags->core); /* as text, since pprof drops a number 0 */
     const char *const texts[LABELS_MAX][2] = {
@@ -104,25 +116,34 @@ static void put_sample(struct pprof *pprof, const struct tally *tally)
             pointers[message.n_labels++] = &labels[i];
         }
     }
-    int64_t values[] = {(int64_t)health_periods(&pprof->profile->health, tally->ns),
-                        (int64_t)tally->ns};
     message.labels = pointers;
-    message.n_values = G_N_ELEMENTS(values);
-    message.values = values;
-    message.n_location_ids = pprof->location_ids->len;
-    message.location_ids = (uint64_t *)pprof->location_ids->data;
-    put(pprof, PROFILE(.n_samples = 1, .samples = (Pprof__Sample *[]){&message}));
+    packed = pack(g_byte_array_new(), &message.base);
+    g_hash_table_insert(pprof->labels, (gpointer)tags, packed);
+    return packed;
 }
 
-static void put_path(struct pprof *pprof, const struct path *path)
+static void put_samples(struct pprof *pprof, const struct path *path)
 {
-    g_array_set_size(pprof->location_ids, path->node->depth);
-    guint depth = 0;
+    g_autofree uint64_t *ids = g_new(uint64_t, path->node->depth);
+    Pprof__Sample stack = PPROF__SAMPLE__INIT;
+    stack.location_ids = ids;
     for (const struct path *at = path; at->caller; at = at->caller)
-        g_array_index(pprof->location_ids, uint64_t, depth++) = location_id(pprof, at->site);
-    g_array_set_size(pprof->location_ids, depth);
-    for (const struct tally *tally = path->tallies; tally; tally = tally->next)
-        put_sample(pprof, tally);
+        ids[stack.n_location_ids++] = location_id(pprof, at->site);
+    GByteArray *const sample = pack(g_byte_array_set_size(pprof->sample, 0), &stack.base);
+    const guint stack_size = sample->len;
+
+    for (const struct tally *tally = path->tallies; tally; tally = tally->next) {
+        int64_t values[] = {(int64_t)health_periods(&pprof->profile->health, tally->ns),
+                            (int64_t)tally->ns};
+        Pprof__Sample amount = PPROF__SAMPLE__INIT;
+        amount.n_values = G_N_ELEMENTS(values);
+        amount.values = values;
+        pack(g_byte_array_set_size(sample, stack_size), &amount.base);
+        const GByteArray *const labels = packed_labels(pprof, &tally->tags);
+        g_byte_array_append(sample, labels->data, labels->len);
+        put(pprof,
+            PROFILE(.n_samples = 1, .samples = &(ProtobufCBinaryData){sample->len, sample->data}));
+    }
 }
 
 /* Addresses are as linked, so a mapping is the file's segments of code, where they ask to be. */
@@ -201,15 +222,18 @@ static bool finish(FILE *out, const struct profile *profile, void *state, GError
     (void)state;
     g_autoptr(GHashTable) functions = g_hash_table_new(NULL, NULL);
     g_autoptr(GByteArray) packed = g_byte_array_new();
-    g_autoptr(GArray) location_ids = g_array_new(false, false, sizeof(uint64_t));
+    g_autoptr(GByteArray) sample = g_byte_array_new();
+    g_autoptr(GHashTable) labels =
+        g_hash_table_new_full(tags_hash, tags_equal, NULL, (GDestroyNotify)g_byte_array_unref);
     g_autofree bool *has_location = g_new0(bool, program_sites(profile->program)->sites->len);
-    struct pprof pprof = {out,       profile, numbering_of_texts(), numbering_of_pointers(),
-                          functions, packed,  location_ids,         has_location};
+    struct pprof pprof = {
+        out,    profile, numbering_of_texts(), numbering_of_pointers(), functions, labels,
+        packed, sample,  has_location};
     string(&pprof, "");
     for (guint i = 0; i < profile->paths->len; i++) {
         const struct path *const path = profile->paths->pdata[i];
         if (path->tallies)
-            put_path(&pprof, path);
+            put_samples(&pprof, path);
     }
     put_mappings(&pprof);
     put_rest(&pprof);

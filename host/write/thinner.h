@@ -16,9 +16,8 @@ struct timeline_limits {
     uint64_t stretches, events;
 };
 
-/* DevTools, speedscope and Perfetto each load this in well under a minute. docs/viewers.md has the
- * measurements. */
-#define VIEWER_LIMITS ((struct timeline_limits){1500000, 100000})
+/* DevTools, speedscope and Perfetto each load this in well under a minute. */
+#define VIEWER_LIMITS ((struct timeline_limits){1200000, 100000})
 
 typedef struct thinner thinner_t;
 

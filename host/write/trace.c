@@ -10,9 +10,9 @@
 #include "trace.h"
 #include "writer.h"
 
-/* DevTools overflows its stack on far larger chunks. */
+/* DevTools overflows its stack on far larger chunks. Each thread has one in memory. */
 #define CHUNK_SAMPLES 10000
-#define CHUNK_NODE_BYTES (1 << 20)
+#define CHUNK_NODE_BYTES 12000
 
 #define PROFILE_CATEGORY "\"cat\":\"disabled-by-default-v8.cpu_profiler\",\"ph\":\"P\""
 #define ROOT_ID 1
@@ -23,12 +23,9 @@ struct function_text {
     char *slice;      /* a slice's event, up to its thread's number */
 };
 
-struct open_slice {
+struct slice {
     const struct node *node;
-    uint64_t start_us;
-    /* Finished slices that began with this one. They wait for it, since a viewer may take the first
-     * of two that begin together for the outer one. */
-    GString *held;
+    uint64_t start_us, end_us;
 };
 
 struct thread {
@@ -42,8 +39,10 @@ struct thread {
     unsigned sample_count;
     GString *nodes, *samples, *deltas; /* of the chunk in hand */
 
-    GArray *slices; /* of struct open_slice; those past `depth` are kept for their strings */
-    unsigned depth;
+    GArray *open; /* of struct slice, outermost first */
+    /* Finished slices that began with one that is still open. They wait for it, since a viewer may
+     * take the first of two that begin together for the outer one. */
+    GArray *held;
 };
 
 struct trace {
@@ -138,35 +137,44 @@ static void declare(struct trace *trace, struct thread *thread, const struct nod
 
 /* ---- The slices ------------------------------------------------------------------------------ */
 
-static void close_slices(struct trace *trace, struct thread *thread, unsigned depth)
+static struct slice *last_slice(const GArray *slices)
 {
-    struct open_slice *const slices = (struct open_slice *)thread->slices->data;
-    while (thread->depth > depth) {
-        struct open_slice *const slice = &slices[--thread->depth];
-        GString *const event = g_string_truncate(trace->event, 0);
-        if (thread->end_us > slice->start_us) {
-            append_number(event, describe(trace, slice->node->function)->slice, thread->id);
-            append_number(event, ",\"ts\":", slice->start_us);
-            append_number(event, ",\"dur\":", thread->end_us - slice->start_us);
-            g_string_append_c(event, '}');
-            g_string_append_len(event, slice->held->str, (gssize)slice->held->len);
-        }
-        if (thread->depth && slice[-1].start_us == slice->start_us)
-            g_string_append_len(slice[-1].held, event->str, (gssize)event->len);
-        else
-            fwrite_unlocked(event->str, 1, event->len, trace->out);
-    }
+    return slices->len ? &g_array_index(slices, struct slice, slices->len - 1) : NULL;
 }
 
-static void open_slice(struct thread *thread, const struct node *node, uint64_t start_us)
+static bool last_starts_at(const GArray *slices, uint64_t start_us)
 {
-    if (thread->depth == thread->slices->len)
-        g_array_append_vals(thread->slices, &(struct open_slice){.held = g_string_new(NULL)}, 1);
-    struct open_slice *const slice =
-        &g_array_index(thread->slices, struct open_slice, thread->depth++);
-    slice->node = node;
-    slice->start_us = start_us;
-    g_string_truncate(slice->held, 0);
+    return slices->len && last_slice(slices)->start_us == start_us;
+}
+
+static void write_slice(struct trace *trace, const struct thread *thread, const struct slice *slice)
+{
+    if (slice->end_us == slice->start_us)
+        return;
+    GString *const event = g_string_truncate(trace->event, 0);
+    append_number(event, describe(trace, slice->node->function)->slice, thread->id);
+    append_number(event, ",\"ts\":", slice->start_us);
+    append_number(event, ",\"dur\":", slice->end_us - slice->start_us);
+    g_string_append_c(event, '}');
+    fwrite_unlocked(event->str, 1, event->len, trace->out);
+}
+
+static void close_slices(struct trace *trace, struct thread *thread, unsigned depth)
+{
+    while (thread->open->len > depth) {
+        struct slice slice = *last_slice(thread->open);
+        slice.end_us = thread->end_us;
+        g_array_set_size(thread->open, thread->open->len - 1);
+        if (last_starts_at(thread->open, slice.start_us)) {
+            g_array_append_val(thread->held, slice);
+            continue;
+        }
+        write_slice(trace, thread, &slice);
+        while (last_starts_at(thread->held, slice.start_us)) {
+            write_slice(trace, thread, last_slice(thread->held));
+            g_array_set_size(thread->held, thread->held->len - 1);
+        }
+    }
 }
 
 /* ---- Threads --------------------------------------------------------------------------------- */
@@ -196,7 +204,8 @@ static struct thread *new_thread(const struct track *track)
     thread->nodes = g_string_new(NULL);
     thread->samples = g_string_new(NULL);
     thread->deltas = g_string_new(NULL);
-    thread->slices = g_array_new(false, false, sizeof(struct open_slice));
+    thread->open = g_array_new(false, false, sizeof(struct slice));
+    thread->held = g_array_new(false, false, sizeof(struct slice));
     g_string_printf(thread->nodes,
                     ",{\"id\":%d,\"callFrame\":{\"functionName\":\"(root)\"}}"
                     ",{\"id\":%d,\"parent\":%d,\"callFrame\":{\"functionName\":\"(idle)\"}}",
@@ -220,9 +229,8 @@ static void free_thread(gpointer data)
     struct thread *const thread = data;
     if (!thread)
         return;
-    for (guint i = 0; i < thread->slices->len; i++)
-        g_string_free(g_array_index(thread->slices, struct open_slice, i).held, true);
-    g_array_unref(thread->slices);
+    g_array_unref(thread->open);
+    g_array_unref(thread->held);
     g_string_free(thread->nodes, true);
     g_string_free(thread->samples, true);
     g_string_free(thread->deltas, true);
@@ -257,16 +265,16 @@ static void add_stretch(const struct stretch *stretch, void *state)
     if (start_us > thread->end_us)
         go_idle(trace, thread);
 
-    const struct open_slice *const slices = (const struct open_slice *)thread->slices->data;
+    const struct slice *const slices = (const struct slice *)thread->open->data;
     tree_path(stretch->stack->node, trace->path);
     unsigned kept = 0;
-    while (kept < MIN(thread->depth, trace->path->len) &&
+    while (kept < MIN(thread->open->len, trace->path->len) &&
            slices[kept].node == trace->path->pdata[kept])
         kept++;
     close_slices(trace, thread, kept);
     for (guint i = kept; i < trace->path->len; i++) {
         declare(trace, thread, trace->path->pdata[i]);
-        open_slice(thread, trace->path->pdata[i], start_us);
+        g_array_append_vals(thread->open, &(struct slice){trace->path->pdata[i], start_us, 0}, 1);
     }
     add_sample(trace, thread, node_id(stretch->stack->node), start_us);
     trace_events_categorize(trace->events, stretch);

@@ -1,0 +1,1 @@
+run-bench: $(LENGTHEN) $(DEMO)/capture.tkp
