@@ -13,6 +13,7 @@
 #define TEXT_PER_UNIT 160
 #define SAMPLE_COST 2
 #define CATEGORY_COST 4
+#define COSTLY_TRACKS 1000 /* tracks are slow to draw: the first so many take half the limit */
 
 struct item {
     uint64_t start_ns, end_ns;
@@ -267,6 +268,8 @@ static struct series *find_series(struct thinner *thinner, struct pool *pool,
         series->items = g_array_new(false, false, sizeof(struct item));
         g_hash_table_add(thinner->series, series);
         g_ptr_array_add(pool->series, series);
+        if (key->kind == STRETCHES && pool->series->len <= COSTLY_TRACKS)
+            pool->cost += pool->limit / 2 / COSTLY_TRACKS;
     }
     return thinner->last = series;
 }

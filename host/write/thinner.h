@@ -17,7 +17,7 @@ struct timeline_limits {
 };
 
 /* DevTools, speedscope and Perfetto each load this in well under a minute. */
-#define VIEWER_LIMITS ((struct timeline_limits){1200000, 100000})
+#define VIEWER_LIMITS ((struct timeline_limits){1500000, 100000})
 
 typedef struct thinner thinner_t;
 
