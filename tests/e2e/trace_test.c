@@ -133,7 +133,7 @@ TEST(slices_nest_and_of_two_that_begin_together_the_outer_comes_first)
 static double samples_in_long_trace(const char *options)
 {
     return strtod(output_of("lengthen " DEMO "/capture.tkp 75 4 | tickprof convert - --elf " DEMO
-                            "/firmware.elf %s | grep -o 'timeDeltas.*' | tr -cd ',[' | wc -c",
+                            "/firmware.elf %s | grep -o 'timeDeltas[^]]*' | tr -cd ',[' | wc -c",
                             options),
                   NULL);
 }
@@ -141,7 +141,7 @@ static double samples_in_long_trace(const char *options)
 TEST(a_long_trace_is_thinned_but_not_a_part_of_it_or_when_asked_not_to_be)
 {
     assert_in_range(samples_in_long_trace(""), 40000, 200000);
-    assert_near(samples_in_long_trace("--every-sample"), 300000, 100);
+    assert_near(samples_in_long_trace("--every-sample"), 300004, 0);
     assert_near(samples_in_long_trace("--from 20 --to 30"), 40000, 100);
 }
 
