@@ -1,7 +1,6 @@
 /* One page that works offline: the files of page/, around the profile as JSON. page/stacks.js
  * describes that. */
 #include <jansson.h>
-#include <math.h>
 
 #include "numbering.h"
 #include "profile/selection.h"
@@ -59,7 +58,7 @@ static json_t *describe_health(const struct health *health)
         double value;
     } figures[] = {
         {"samples", (double)health->sampled_ns / period},
-        {"margin", 98 / sqrt((double)MAX(health->stacks, 1))}, /* binomial, 95%, at its widest */
+        {"margin", health_margin(health)},
         {"runs", health->runs},
         {"asked_hz", health_asked_hz(health)},
         {"delivered_hz", health_delivered_hz(health)},
