@@ -95,7 +95,8 @@ TEST(dropped_samples_are_counted_and_drawn_where_they_were)
     assert_near(number(report, "samples") / 20 + dropped_ms, 305, 8);
     assert_true(number(report, "delivered_hz") < 15000);
     const struct extent slices = slices_named(events_of(firmware.files), "(dropped)");
-    assert_near(slices.end_ms, 205, 8);
+    /* The stall ends at 202 ms, within a backed-off sample that stands for 6.4 ms. */
+    assert_near(slices.end_ms, 202, 7.5);
     assert_near(slices.total_ms, dropped_ms, 0.2);
     assert_near(samples_named(events_of(firmware.files), "(dropped)").total_ms, dropped_ms, 0.2);
 }
