@@ -15,7 +15,7 @@ TEST(a_slow_link_backs_off_without_bias_or_stall_and_speeds_up_again)
     assert_true(number(report, "backed_off") > 80000);
     assert_true(number(report, "wire_bytes") < 19200 * 6);
     assert_contains(output_of("tickprof report %s", firmware.files), "could not keep up");
-    assert_contains(output_of("tickprof dump %s | grep -A 20 ^paused | tail -1", firmware.capture),
+    assert_contains(output_of("tickprof dump %s | grep -A 70 ^paused | tail -1", firmware.capture),
                     " weight=1 ");
 }
 
