@@ -112,13 +112,14 @@ static void write_text(FILE *out, const GArray *differences, const struct profil
 }
 
 /* A slowdown may be spread so thinly that no one function shows it. A whole run's time is exact but
- * for a period at each end of each track. */
+ * for a period at each end of each track, and for the profiler's own part, which varies. */
 static bool run_is_slower(const struct profile *old, const struct profile *new)
 {
-    const double slack =
+    const double ends =
         2e-9 * MAX(old->health.interval_ns, new->health.interval_ns) * MAX(new->tracks->len, 1);
+    const double least = profile_run_seconds(new) * (1 - health_own_share(&new->health)) - ends;
     return !by_share && !selection_text() &&
-           profile_run_seconds(new) - slack > profile_run_seconds(old) * (1 + fail_over / 100);
+           least > profile_run_seconds(old) * (1 + fail_over / 100);
 }
 
 static bool passes_gate(const GArray *differences, const struct profile *old,
