@@ -4,16 +4,36 @@ import { execFileSync } from 'node:child_process';
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { main, track } from './viewer.mjs';
 
 const COMMAND = fileURLToPath(new URL('node_modules/.bin/profiler-cli', import.meta.url));
+const SESSION = 'test';
+const TRIES = 100;
 const PERIOD_US = 1000; // of every capture that the tests give it
 
 const sessions = mkdtempSync(join(tmpdir(), 'firefox-'));
 const env = { ...process.env, PROFILER_CLI_SESSION_DIR: sessions };
-const run = (...words) => execFileSync(process.execPath, [COMMAND, ...words], { env, encoding: 'utf8', maxBuffer: Infinity });
-const ask = (...words) => JSON.parse(run(...words, '--json'));
+const run = (...words) => execFileSync(process.execPath, [COMMAND, ...words], { env, encoding: 'utf8', stdio: 'pipe', maxBuffer: Infinity });
+const ask = (...words) => JSON.parse(run(...words, '--session', SESSION, '--json'));
+
+// The command gives its daemon only half a second to start. A slower one goes on, and is waited for.
+async function load(file) {
+  try {
+    return run('load', file, '--session', SESSION);
+  } catch (error) {
+    if (!/did not become ready|cannot be reached/.test(error.message)) throw error;
+  }
+  for (let tries = 1; ; tries++) {
+    await sleep(500);
+    try {
+      return ask('profile', 'info');
+    } catch (error) {
+      if (tries === TRIES) throw error;
+    }
+  }
+}
 
 function inspect() {
   const shown = { tracks: [], spans: [], marks: [], categories: {}, counters: ask('counter', 'list').counters };
@@ -38,7 +58,7 @@ function inspect() {
 
 await main(async (file) => {
   try {
-    run('load', file);
+    await load(file);
     return inspect();
   } finally {
     run('stop', '--all');
