@@ -19,12 +19,14 @@ TEST(a_slow_link_backs_off_without_bias_or_stall_and_speeds_up_again)
                     " weight=1 ");
 }
 
-/* Starts the board on a pseudo-terminal, and runs `recorder` on $line once it is well under way. */
+/* Starts the board on a pseudo-terminal, and runs `recorder` on $line once its first bytes are
+ * gone. */
 static struct result record_live(const struct firmware *firmware, const char *recorder)
 {
     const char *const log = scratch("qemu.log");
     return run("qemu/run --pty %s > %s 2>&1 & board=$!; trap 'kill $board 2>/dev/null' EXIT; "
-               "until line=$(grep -o '/dev/pts/[0-9]*' %s); do sleep 0.1; done; sleep 2; %s",
+               "until line=$(grep -o '/dev/pts/[0-9]*' %s); do sleep 0.1; done; exec 4< $line; "
+               "stty -F $line raw -echo; head -c 600 <&4 > /dev/null; %s",
                firmware->elf, log, log, recorder);
 }
 
