@@ -6,7 +6,12 @@ BENCH_ARENA := 13312
 BENCH_CPPFLAGS = $(HOST_CPPFLAGS) -Itests -Ibench -DTEST_BUILD='"$(BUILD)"' -DCROSS='"$(CROSS)"' \
 	-DDEMO_OBJECTS='"$(DEMO_OBJECTS)"' -DBENCH_ARENA=$(BENCH_ARENA)
 
-BENCH_FIRMWARE := binary text unprofiled dense costs costs_cores labelled labelled_unprofiled
+# $(call part_needs,PART,FILES), for a part's own .mk
+part_needs = $(eval run-bench: $(if $(filter $(1),$(or $(PARTS),$(1))),$(2)))
+captures = $(1:%=$(BENCH)/%/capture.tkp)
+
+NATIVE_COMPILE = $(CC) -O2 -g -fno-omit-frame-pointer
+
 TIMED := APP_LIBS=-Wl,--wrap=main ARENA=$(BENCH_ARENA)
 TIMED_DEMO := SRC="$(BENCH)/plain_main.o $(filter-out %/main.c.o,$(DEMO_OBJECTS)) bench/timed_main.c" $(TIMED)
 LABELLED_DEMO := SRC="$(DEMO_OBJECTS) bench/timed_main.c" $(TIMED)
@@ -15,37 +20,38 @@ bench_labelled_unprofiled := $(LABELLED_DEMO) APP_CFLAGS=-DUNPROFILED
 bench_binary := $(TIMED_DEMO) LINK=binary APP_CFLAGS=-Wl,-Map=$(BENCH)/binary.map
 bench_text := $(TIMED_DEMO)
 bench_unprofiled := $(TIMED_DEMO) APP_CFLAGS=-DUNPROFILED
-bench_dense := $(TIMED_DEMO) HZ=100000
 bench_costs := SRC=bench/costs.c APP_CFLAGS=-Iarch/aarch64
 bench_costs_cores := SRC=bench/costs.c APP_CFLAGS="-Iarch/aarch64 -DCORES"
 
 $(BENCH)/plain_main.o: examples/duktape/main.c | $(MUSL)
 	$(call SAY,CC) $(APP_COMPILE) -DTKP_ENABLE=0 -isystem $(DUKTAPE) -c $< -o $@
 
-$(BENCH)/%/firmware.elf: $(BENCH)/plain_main.o $(DEMO_OBJECTS) $(FIRMWARE_PARTS) $(wildcard bench/*.[cm]*)
+$(BENCH)/%/firmware.elf: $(BENCH)/plain_main.o $(DEMO_OBJECTS) $(FIRMWARE_PARTS) bench/costs.c bench/timed_main.c
 	$(call SAY,LD) $(MAKE) link-firmware $(bench_$*) OUT=$(@D)
 
 $(BENCH)/duktape.o: $(DUKTAPE)/duktape.c
-	$(call SAY,CC) $(CC) -O2 -g -fno-omit-frame-pointer -c $< -o $@
+	$(call SAY,CC) $(NATIVE_COMPILE) -c $< -o $@
 
 $(BENCH)/duktape: examples/duktape/main.c examples/duktape/script.S bench/repeat_main.c \
 		$(BENCH)/duktape.o examples/duktape/script.js
-	$(call SAY,LD) $(CC) -O2 -g -fno-omit-frame-pointer -DTKP_ENABLE=0 -Iinclude -isystem $(DUKTAPE) $(filter-out %.js,$^) \
+	$(call SAY,LD) $(NATIVE_COMPILE) -DTKP_ENABLE=0 -Iinclude -isystem $(DUKTAPE) $(filter-out %.js,$^) \
 		-Wl,--wrap=main -lm -o $@
 
 $(BENCH)/handler_%: bench/handler_cost.c $(LINUX_LIBRARY)
 	$(call SAY,LD) $(CC) $(WARNINGS) -D_GNU_SOURCE -O2 -g -fno-omit-frame-pointer -Iinclude $< \
 		$(if $(filter gperftools,$*),-DPEER -lprofiler,$(LINUX_LIBRARY)) -o $@
 
-$(BENCH)/bench: bench/table.c $(sort $(wildcard bench/parts/*.c)) $(COMMANDS) bench/bench.mk
+$(BENCH)/bench: $(addprefix bench/,table.c measure.c peers.c) $(sort $(wildcard bench/parts/*.c)) \
+		$(COMMANDS) tests/support/serial_line.c $(wildcard bench/*.h) bench/bench.mk
 	$(call SAY,LD) $(CC) $(WARNINGS) $(BENCH_CPPFLAGS) -O2 $(filter %.c,$^) $(HOST_LIBS) -lcmocka -o $@
 
 bench:
 	@toolchain/packages host target demo bench
 	+@$(CONTINUE) run-bench
 
-run-bench: $(TICKPROF) $(PRELOAD) $(BENCH_FIRMWARE:%=$(BENCH)/%/capture.tkp) \
-		$(addprefix $(BENCH)/,bench duktape handler_tickprof handler_gperftools)
+run-bench: $(TICKPROF) $(BENCH)/bench $(BENCH)/handler_gperftools
 	@$(BENCH)/bench $(PARTS)
 
-include $(wildcard bench/parts/*.mk)
+$(call part_needs,runtime,$(call captures,costs costs_cores binary))
+
+include bench/programs/programs.mk $(wildcard bench/parts/*.mk)

@@ -1,5 +1,6 @@
-/* Linked with --wrap=main, this makes a native run long enough to hide a profiler's fixed costs.
- * Its last line is its CPU time in seconds, and its peak memory in KiB. */
+/* Linked with --wrap=main, this makes a native run long enough to hide a profiler's fixed costs:
+ * until it has had RUN_SECONDS of CPU time, by default 2. Its last line is its CPU time in seconds,
+ * and its peak memory in KiB. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -25,7 +26,9 @@ static long peak_kib(void)
 int __wrap_main(void)
 {
     int status = 0;
-    for (int i = 0; i < 20 && status == 0; i++)
+    const char *const seconds = getenv("RUN_SECONDS");
+    const clock_t end = CLOCKS_PER_SEC * (seconds ? strtol(seconds, NULL, 10) : 2);
+    while (status == 0 && clock() < end)
         status = __real_main();
     printf("%f %ld\n", (double)clock() / CLOCKS_PER_SEC, peak_kib());
     return status;

@@ -2,60 +2,67 @@
  * docs/figures.md gives the methods. */
 #include "table.h"
 
-#define TIMED_RUNS 5
+#define COLUMNS "%-58s %9s %8s %7s  %-12s %-6s %s\n"
 
 DECLARE_REGISTRY(struct part, parts);
 
-static bool missed;
+static unsigned misses;
 
 static const char *figure(double value)
 {
     return isnan(value) ? "-" : text(value < 100 && value != floor(value) ? "%.2f" : "%.0f", value);
 }
 
-void row(const char *what, double ours, enum goal goal, double target, const char *peer_name,
-         double peer)
+void heading(const char *title)
+{
+    printf("\n%s\n", title);
+}
+
+static void print_row(const char *what, double ours, enum goal goal, double target,
+                      const char *target_text, const char *peer_name, double peer)
 {
     const bool miss = isnan(ours) || (goal == AT_MOST ? ours > target : ours < target);
-    missed |= miss;
-    printf("%-54s %9s %2s %-7s %-6s", what, figure(ours),
-           isnan(target)     ? ""
-           : goal == AT_MOST ? "<="
-                             : ">=",
-           figure(target), miss ? "MISSED" : "");
-    if (peer_name && isnan(peer))
-        printf(" %s does not run here", peer_name);
-    else if (peer_name)
-        printf(" %8s %5.1fx  %s", figure(peer), goal == AT_MOST ? peer / ours : ours / peer,
-               peer_name);
-    printf("\n");
+    const bool has_peer = peer_name && !isnan(peer);
+    misses += miss;
+    printf(COLUMNS, text("  %s", what), figure(ours), has_peer ? figure(peer) : "",
+           has_peer ? text("%.2fx", goal == AT_MOST ? peer / ours : ours / peer) : "",
+           isnan(target) ? "" : target_text, miss ? "MISSED" : "",
+           peer_name ? text("%s%s", peer_name, has_peer ? "" : " does not run here") : "");
     fflush(stdout);
 }
 
-double number_from(const char *command)
+void row(const char *what, double ours, enum goal goal, double target, const char *peer_name,
+         double peer)
 {
-    const struct result result = run("%s", command);
-    char *end;
-    const double value = strtod(result.out, &end);
-    return result.status == 0 && end != result.out ? value : NO_FIGURE;
+    print_row(what, ours, goal, target,
+              text("%s %s", goal == AT_MOST ? "<=" : ">=", figure(target)), peer_name, peer);
 }
 
-double seconds_of(const char *command)
+void row_against(const char *what, double ours, enum goal goal, double times, const char *peer_name,
+                 double peer)
 {
-    double least = INFINITY;
-    for (int i = 0; i < TIMED_RUNS; i++) {
-        const gint64 start = g_get_monotonic_time();
-        output_of("%s > /dev/null", command);
-        least = MIN(least, (double)(g_get_monotonic_time() - start) / 1e6);
-    }
-    return least;
+    print_row(what, ours, goal, goal == AT_MOST ? peer / times : peer * times, text("%gx", times),
+              peer_name, peer);
+}
+
+void row_alone(const char *what, double ours)
+{
+    row(what, ours, AT_MOST, NO_FIGURE, NULL, 0);
 }
 
 int main(int argc, char **argv)
 {
-    printf("%-54s %9s %-17s %8s %6s\n", "", "tickprof", "target", "peer", "ratio");
+    unsigned measured = 0;
+    printf(COLUMNS, "", "tickprof", "peer", "ratio", "target", "", "");
     FOR_EACH_REGISTERED (struct part, part, parts)
-        if (argc == 1 || g_strv_contains((const char *const *)argv, (*part)->name))
+        if (argc == 1 || g_strv_contains((const char *const *)argv, (*part)->name)) {
             (*part)->measure();
-    return missed;
+            measured++;
+        }
+    if (measured + 1 < (unsigned)argc) {
+        fputs("PARTS names something that is no file of bench/parts/\n", stderr);
+        return 2;
+    }
+    printf("\nTargets missed: %u\n", misses);
+    return misses != 0;
 }

@@ -2,14 +2,8 @@
 #ifndef BENCH_TABLE_H
 #define BENCH_TABLE_H
 
-#include <math.h>
-#include <stdio.h>
-#include <stdlib.h>
-
+#include "measure.h"
 #include "registry.h"
-#include "support/firmware.h"
-
-#define NO_FIGURE NAN
 
 struct part {
     const char *name;
@@ -21,14 +15,17 @@ enum goal {
     AT_LEAST,
 };
 
-/* `peer_name` may be NULL. */
+void heading(const char *title);
+
+/* `target` may be NO_FIGURE, and `peer_name` NULL. */
 void row(const char *what, double ours, enum goal goal, double target, const char *peer_name,
          double peer);
 
-/* The number that the command prints, or NO_FIGURE. */
-double number_from(const char *command);
+/* The target is to be so many times better than the peer. */
+void row_against(const char *what, double ours, enum goal goal, double times, const char *peer_name,
+                 double peer);
 
-/* The least wall time of several runs, start-up and all. */
-double seconds_of(const char *command);
+/* A figure with no peer and no target. */
+void row_alone(const char *what, double ours);
 
 #endif

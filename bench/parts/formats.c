@@ -41,7 +41,7 @@ static void measure(void)
     };
     const char *const million = lengthened(1);
     const double report = seconds_of(text("tickprof report %s", million));
-    printf("A million samples of the demo's stacks, on four cores:\n");
+    heading("A million samples of the demo's stacks, on four cores");
     row("  Samples a second to the report", 1e6 / report, AT_LEAST, NO_FIGURE, NULL, 0);
     for (size_t i = 0; i < COUNT(outputs); i++) {
         g_auto(GStrv) words = g_strsplit(outputs[i].command, " ", 2);

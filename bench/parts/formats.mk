@@ -1,1 +1,1 @@
-run-bench: $(LENGTHEN) $(DEMO)/capture.tkp
+$(call part_needs,formats,$(LENGTHEN) $(DEMO)/capture.tkp)

@@ -34,32 +34,27 @@ static void measure_merges(void)
     const char *const store = scratch("store");
     double tenth_s = 0;
     double all_s = 0;
-    printf("Captures of the demo into a new store:\n");
+    heading("Captures of the demo into a new store");
     for (unsigned count = CAPTURES / 100; count <= CAPTURES; count *= 10) {
         tenth_s = all_s;
         all_s = seconds_of(text("rm -f %s; tickprof merge %s %s{1..%u}.tkp --elf %s", store, store,
                                 stem, count, elf));
-        row(text("  Milliseconds to merge %u", count), 1000 * all_s, AT_MOST, NO_FIGURE, NULL, 0);
+        row_alone(text("Milliseconds to merge %u", count), 1000 * all_s);
     }
-    row("  Ten times the captures take so many times as long", all_s / tenth_s, AT_MOST, 12, NULL,
-        0);
+    row("Ten times the captures take so many times as long", all_s / tenth_s, AT_MOST, 12, NULL, 0);
 
     const json_t *const report = report_of(store);
-    row("  Recordings in the store", number(report, "runs"), AT_LEAST, CAPTURES, NULL, 0);
-    row("  Its bytes a sample",
-        number_from(text("stat -c %%s %s", store)) / number(report, "samples"), AT_MOST, NO_FIGURE,
-        NULL, 0);
-    row("  Milliseconds to its report", 1000 * seconds_of(text("tickprof report %s", store)),
-        AT_MOST, NO_FIGURE, NULL, 0);
-    row("  to find that one more is there already",
-        1000 * seconds_of(text("tickprof merge %s %s1.tkp --elf %s", store, stem, elf)), AT_MOST,
-        NO_FIGURE, NULL, 0);
+    row("Recordings in the store", number(report, "runs"), AT_LEAST, CAPTURES, NULL, 0);
+    row_alone("Its bytes a sample",
+              number_from(text("stat -c %%s %s", store)) / number(report, "samples"));
+    row_alone("Milliseconds to its report", 1000 * seconds_of(text("tickprof report %s", store)));
+    row_alone("to find that one more is there already",
+              1000 * seconds_of(text("tickprof merge %s %s1.tkp --elf %s", store, stem, elf)));
 }
 
 static double instructions_of(const char *build, const char *script)
 {
-    return number_from(text("grep -aoP 'instructions \\K\\d+' %s",
-                            built("bench/feedback/%s-%s/capture.tkp", build, script)));
+    return instructions_in(text("feedback/%s-%s", build, script));
 }
 
 static double code_bytes(const char *build)
@@ -69,15 +64,12 @@ static double code_bytes(const char *build)
 
 static void measure_feedback(void)
 {
-    printf("Duktape by clang -O2 with a sample profile, in percent of that without:\n");
-    row("  Instructions of the script that was profiled",
-        100 * instructions_of("tuned", "demo") / instructions_of("plain", "demo"), AT_MOST,
-        NO_FIGURE, NULL, 0);
-    row("  of another script",
-        100 * instructions_of("tuned", "other") / instructions_of("plain", "other"), AT_MOST,
-        NO_FIGURE, NULL, 0);
-    row("  Bytes of code and constants", 100 * code_bytes("tuned") / code_bytes("plain"), AT_MOST,
-        NO_FIGURE, NULL, 0);
+    heading("Duktape by clang -O2 with a sample profile, in percent of that without");
+    row_alone("Instructions of the script that was profiled",
+              100 * instructions_of("tuned", "demo") / instructions_of("plain", "demo"));
+    row_alone("of another script",
+              100 * instructions_of("tuned", "other") / instructions_of("plain", "other"));
+    row_alone("Bytes of code and constants", 100 * code_bytes("tuned") / code_bytes("plain"));
 }
 
 static void measure(void)

@@ -23,4 +23,4 @@ $(FEEDBACK_RUNS:%=%/firmware.elf): $(FEEDBACK)/%/firmware.elf: $(FEEDBACK)/plain
 		SRC="$(BENCH)/plain_main.o $(FEEDBACK)/$(firstword $(subst -, ,$*)).o examples/duktape/script.S bench/timed_main.c" \
 		APP_CFLAGS='-DUNPROFILED -DSCRIPT=\"$(feedback_script_$(lastword $(subst -, ,$*)))\"'
 
-run-bench: $(if $(filter store,$(or $(PARTS),store)),$(FEEDBACK_RUNS:%=%/capture.tkp))
+$(call part_needs,store,$(call captures,text) $(FEEDBACK_RUNS:%=%/capture.tkp))

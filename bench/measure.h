@@ -1,0 +1,29 @@
+/* What a command or a piece of firmware costs. Commands are lines for bash. */
+#ifndef BENCH_MEASURE_H
+#define BENCH_MEASURE_H
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "support/firmware.h"
+
+#define NO_FIGURE NAN
+
+/* The number that the command prints, or NO_FIGURE. */
+double number_from(const char *command);
+
+/* The least CPU time of several runs, with the kernel's and the start-up, or NO_FIGURE if it fails.
+ * Its output is thrown away. */
+double seconds_of(const char *command);
+
+/* The peak resident set of a simple command, or NO_FIGURE. */
+double peak_mib_of(const char *command);
+
+/* `run` is a folder under build/bench/ with firmware and its capture. */
+const char *files_of(const char *run);
+
+/* The count that timed_main.c printed there. */
+double instructions_in(const char *run);
+
+#endif

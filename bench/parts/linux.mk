@@ -1,0 +1,1 @@
+$(call part_needs,linux,$(PRELOAD) $(BENCH)/duktape $(BENCH)/handler_tickprof)

@@ -1,0 +1,23 @@
+/* The other profilers, on this machine's own CPU. A figure is NO_FIGURE where one does not run. */
+#ifndef BENCH_PEERS_H
+#define BENCH_PEERS_H
+
+#define GPERFTOOLS "gperftools, generic_fp"
+#define PERF_RECORD "perf record -q -N -g -e cpu-clock:u"
+#define PERF_COMPRESSED "perf record -g -z"
+
+/* In the signal handler of "tickprof" or "gperftools", on a stack of 16 frames. */
+double handler_instructions(const char *profiler);
+
+/* The latter's, measured once. */
+double gperftools_instructions(void);
+
+/* Records a program under build/bench/ at 1 kHz, and gives the file's name. */
+const char *perf_record(const char *program, const char *options);
+
+double perf_samples(const char *data);
+
+/* The bytes a sample of a compressed recording, less the file's header and its tables. */
+double perf_bytes(const char *program);
+
+#endif

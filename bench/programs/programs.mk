@@ -1,0 +1,50 @@
+# Real programs of different shapes, for the board and for this machine. Each is a driver in this
+# folder and a library that is built from its Debian source package, after which it is named.
+LIBRARIES := sqlite3 lua5.4 lz4 mbedtls cjson
+PROGRAMS := $(BENCH)/programs
+of_each = $(LIBRARIES:%=$(PROGRAMS)/%/$(1))
+
+sources_sqlite3 = $(PROGRAMS)/amalgamation/sqlite3.c
+flags_sqlite3 := -DSQLITE_THREADSAFE=0 -DSQLITE_OMIT_LOAD_EXTENSION -DSQLITE_TEMP_STORE=3
+sources_lua5.4 = $(call except,lua.c luac.c,$(wildcard $(SYSROOT)/lua5.4/src/*.c))
+# Lua would take these from the clock, and a run with the profiler must do the same work as one without.
+flags_lua5.4 := -DLUA_USE_POSIX '-Dluai_makeseed(state)=1' '-Dl_randomizePivot()=1'
+sources_lz4 = $(wildcard $(SYSROOT)/lz4/lib/*.c)
+sources_mbedtls = $(wildcard $(SYSROOT)/mbedtls/library/*.c)
+sources_cjson = $(SYSROOT)/cjson/cJSON.c
+LIBRARY_SOURCES := $(LIBRARIES:%=$(SYSROOT)/%)
+LIBRARY_HEADERS := $(addprefix -isystem $(SYSROOT)/,lua5.4/src lz4/lib mbedtls/include cjson)
+AMALGAMATION_HEADER := -isystem $(PROGRAMS)/amalgamation
+
+$(LIBRARY_SOURCES):
+	@toolchain/unpack source $(@F) $@
+
+$(sources_sqlite3): | $(SYSROOT)/sqlite3
+	$(call SAY,GEN) cd $(@D) && MAKEFLAGS= make -s -f $(abspath $|)/Makefile.linux-gcc TOP=$(abspath $|) sqlite3.c >log 2>&1
+
+$(PROGRAMS)/sqlite3/board.o $(PROGRAMS)/sqlite3/native.o: $(sources_sqlite3)
+
+$(call of_each,board.o): $(PROGRAMS)/%/board.o: | $(LIBRARY_SOURCES) $(MUSL)
+	$(call SAY,CC) $(APP_COMPILE) -w $(LIBRARY_HEADERS) $(flags_$*) -r $(sources_$*) -o $@
+
+$(call of_each,native.o): $(PROGRAMS)/%/native.o: | $(LIBRARY_SOURCES)
+	$(call SAY,CC) $(NATIVE_COMPILE) -w $(LIBRARY_HEADERS) $(flags_$*) -r $(sources_$*) -o $@
+
+DRIVER_FLAGS := $(LIBRARY_HEADERS) $(AMALGAMATION_HEADER)
+link_driver = $(call SAY,LD) $(MAKE) link-firmware OUT=$(@D) $(TIMED) LINK=binary \
+	SRC="$(wordlist 1,3,$^)" APP_CFLAGS="$(DRIVER_FLAGS) $(1)"
+DRIVER_PARTS := bench/programs/%.c $(PROGRAMS)/%/board.o bench/timed_main.c $(FIRMWARE_PARTS)
+
+$(call of_each,profiled/firmware.elf): $(PROGRAMS)/%/profiled/firmware.elf: $(DRIVER_PARTS)
+	+$(call link_driver)
+
+$(call of_each,unprofiled/firmware.elf): $(PROGRAMS)/%/unprofiled/firmware.elf: $(DRIVER_PARTS)
+	+$(call link_driver,-DUNPROFILED)
+
+$(call of_each,native): $(PROGRAMS)/%/native: bench/programs/%.c $(PROGRAMS)/%/native.o bench/repeat_main.c
+	$(call SAY,LD) $(NATIVE_COMPILE) $(DRIVER_FLAGS) $^ -Wl,--wrap=main -lm -o $@
+
+# For lint, the header of the host's own SQLite serves.
+LINTED_DRIVERS := $(call objects,lint,$(LIBRARIES:%=bench/programs/%.c))
+$(LINTED_DRIVERS): TEST_CPPFLAGS += $(LIBRARY_HEADERS)
+$(LINTED_DRIVERS): | $(filter-out %/sqlite3,$(LIBRARY_SOURCES))
