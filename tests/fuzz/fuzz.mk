@@ -1,0 +1,57 @@
+# make fuzz: each of libFuzzer's targets for FUZZ_SECONDS; FUZZERS=NAME picks some. What one finds
+# is saved in its folder under build/tests/fuzz/. Once mended, it belongs in tests/fuzz/found/NAME/.
+.PHONY: fuzz run-fuzz
+
+FUZZ := $(TESTS)/fuzz
+FUZZERS := $(patsubst tests/fuzz/%_fuzzer.c,%,$(wildcard tests/fuzz/*_fuzzer.c))
+FUZZ_SECONDS := 600
+
+# Coverage guides the search through these. The rest is the tests' own build, with its sanitizers.
+FUZZ_GUIDED := $(wildcard host/read/*.c) host/symbols/a64.c host/symbols/reading.c \
+	$(addprefix host/profile/,labels.c repair_a64.c repair_x86.c sequence.c timeline.c)
+FUZZ_BOARD := $(FUZZ)/board/firmware.elf
+TEST_CPPFLAGS += -DFUZZ_BOARD='"$(FUZZ_BOARD)"' -DFUZZ_LINUX='"$(PRELOAD)"'
+
+$(BUILD)/obj/fuzz/%.o: % | host-packages
+	$(call SAY,CC) clang $(WARNINGS) $(TEST_CPPFLAGS) $(SANITIZE) -fsanitize=fuzzer-no-link -MMD -MP -c $< -o $@
+
+$(FUZZ)/%/fuzzer: $(call objects,fuzz,$(FUZZ_GUIDED)) \
+		$(call sanitized,tests/fuzz/%_fuzzer.c tests/fuzz/pipeline.c $(filter-out $(FUZZ_GUIDED),$(HOST_LIBRARY))) \
+		| $(FUZZ)/%/seeds $(FUZZ_BOARD) $(PRELOAD)
+	$(call SAY,LD) clang $(SANITIZE) -fsanitize=fuzzer $^ $(HOST_LIBS) -o $@
+
+$(FUZZ_BOARD): tests/programs/labels.c $(FIRMWARE_PARTS)
+	$(call SAY,LD) $(MAKE) link-firmware SRC=$< OUT=$(@D) HZ=200 LINK=binary
+
+# ---- Seeds
+
+FUZZ_CAPTURES := $(FUZZ)/board/capture.tkp $(wildcard tests/samples/*-board.tkp tests/samples/*-linux.tkp)
+NEW_SEEDS = $(call SAY,SEED) rm -rf $@ && mkdir $@ &&
+
+$(FUZZ)/segments: $(call sanitized,tests/fuzz/segments.c $(HOST_LIBRARY))
+	$(LINK_TEST)
+
+$(FUZZ)/framing/seeds: $(FUZZ_CAPTURES)
+	$(NEW_SEEDS) cp $^ $@
+
+$(FUZZ)/records/seeds: $(FUZZ)/segments $(FUZZ_CAPTURES)
+	$(NEW_SEEDS) $< $@ $(FUZZ_CAPTURES)
+
+$(FUZZ)/ram_dump/seeds: $(wildcard tests/samples/*-ram.tkp)
+	$(NEW_SEEDS) cp $^ $@
+
+$(FUZZ)/instructions/seeds: $(FUZZ_BOARD)
+	$(NEW_SEEDS) $(CROSS)objcopy -O binary -j .text $< $@.bin && split -b 512 $@.bin $@/
+
+# ---- Goals
+
+$(TESTS)/e2e/fuzz_test: | $(FUZZERS:%=$(FUZZ)/%/fuzzer)
+
+fuzz:
+	@toolchain/packages host target test
+	+@$(CONTINUE) run-fuzz
+
+run-fuzz: $(FUZZERS:%=run-fuzz-%)
+
+run-fuzz-%: $(FUZZ)/%/fuzzer
+	@tests/fuzz/run $(<D) $(<D)/corpus -max_total_time=$(FUZZ_SECONDS)

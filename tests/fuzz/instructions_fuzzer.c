@@ -1,0 +1,19 @@
+/* Any bytes as one function of A64. */
+#include <glib.h>
+
+#include "fuzzer.h"
+#include "symbols/a64.h"
+#include "symbols/reading.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
+{
+    const size_t count = size / A64_SIZE;
+    g_autofree uint8_t *code = g_memdup2(bytes, count * A64_SIZE);
+    g_autofree struct reading *reading = reading_new(code, count);
+    for (size_t at = 0; at <= count; at++) {
+        struct frame_rule rule = FRAME_RULE_UNKNOWN;
+        reading_apply(reading, at, &rule);
+        g_assert_true(rule.fp <= FP_SCRATCH && (at < count || rule.fp == FP_UNKNOWN));
+    }
+    return 0;
+}

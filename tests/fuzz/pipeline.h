@@ -1,0 +1,16 @@
+/* Takes a fuzzer's records on through repair, labels and the timeline, and into a writer. */
+#ifndef PIPELINE_H
+#define PIPELINE_H
+
+#include "read/record.h"
+
+/* `choice` picks the program, the writer, and whether the timeline is thinned. */
+void pipeline_begin(unsigned choice);
+
+/* A record_fn. Each header is made to name the program, so no other file is ever opened. */
+void pipeline_add(const struct record *record, void *unused);
+
+/* Aborts if what should be JSON is none. */
+void pipeline_end(void);
+
+#endif

@@ -1,0 +1,30 @@
+/* Bytes in memory as the source of a capture. */
+#ifndef MEMORY_SOURCE_H
+#define MEMORY_SOURCE_H
+
+#include "read/capture.h"
+
+struct memory {
+    const uint8_t *bytes;
+    size_t size;
+    size_t step; /* the most that one read gives; 0 for no limit */
+};
+
+static inline ssize_t memory_read(void *user, void *bytes, size_t size)
+{
+    struct memory *const memory = user;
+    size = MIN(MIN(size, memory->size), memory->step ? memory->step : SIZE_MAX);
+    if (size == 0)
+        return 0;
+    memcpy(bytes, memory->bytes, size);
+    memory->bytes += size;
+    memory->size -= size;
+    return (ssize_t)size;
+}
+
+static inline bool read_memory(struct memory memory, record_fn *visit, void *user, struct capture_summary *summary, GError **error)
+{
+    return capture_read_from((struct source){memory_read, NULL, &memory}, "the capture", visit, user, summary, error);
+}
+
+#endif
