@@ -1,10 +1,9 @@
 #include "runs.h"
 
-/* A board with no entropy draws the same id at each boot, but its segments count from 1 again. */
 static bool continues(const struct header *last, const struct header *header)
 {
-    return header->recording == last->recording && header->segment > last->segment &&
-           header->anchor == last->anchor && identity_equal(&header->identity, &last->identity);
+    return header->boot == last->boot && header->anchor == last->anchor &&
+           identity_equal(&header->identity, &last->identity);
 }
 
 bool runs_see(struct runs *runs, const struct header *header)

@@ -18,7 +18,7 @@ struct lane {
     struct row *row; /* NULL until it is described */
     uint32_t interval_ns;
     struct totals seen;
-    uint64_t counts[TKP_COUNT_KINDS];
+    uint32_t counts[TKP_COUNT_KINDS];
     uint64_t damage_seen;      /* timeline.damage at its last event */
     uint64_t described_at;     /* seen.sampled at the last description */
     uint64_t dropped_until_ns; /* a gap that is not drawn yet, since a sample may cut it short */
@@ -272,6 +272,14 @@ void timeline_add_event(struct timeline *timeline, const struct record *record, 
     sequence_add_event(timeline->sequence, &event);
 }
 
+/* The target's counts have 32 bits, and wrap. */
+static void count(struct timeline *timeline, const struct record *record)
+{
+    uint32_t *const seen = &timeline->lanes[record->position->track].counts[record->counted];
+    timeline->health->counts[record->counted] += (uint32_t)record->count - *seen;
+    *seen = (uint32_t)record->count;
+}
+
 void timeline_add(struct timeline *timeline, const struct record *record)
 {
     if (record->kind == RECORD_DAMAGE) {
@@ -287,9 +295,7 @@ void timeline_add(struct timeline *timeline, const struct record *record)
     } else if (record->kind == RECORD_SAMPLE) {
         timeline->lanes[record->position->track].seen.sampled += record->sample.weight;
     } else if (record->kind == RECORD_COUNT) {
-        uint64_t *const seen = &timeline->lanes[record->position->track].counts[record->counted];
-        timeline->health->counts[record->counted] += excess(record->count, *seen);
-        *seen = MAX(*seen, record->count);
+        count(timeline, record);
     } else if (record->kind == RECORD_DROPPED) {
         struct lane *const lane = &timeline->lanes[record->position->track];
         count_dropped(timeline, lane, record->count);

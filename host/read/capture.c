@@ -11,26 +11,36 @@
 #include "framing.h"
 #include "progress.h"
 #include "ram_dump.h"
+#include "sorter.h"
 
 /* Twice what a segment of the deepest stacks and longest paths can take. */
 #define SEGMENT_MAX ((size_t)4 << 20)
 
-/* A packet that matches one of the last so many is an echo, as from a link that sends again. */
-#define ECHO_WINDOW 16
+/* Fewer segments than this cannot hold more than SKIPPED_PLAUSIBLY packets. */
+#define SEGMENTS_OF_A_LONG_GAP 4
+
+/* The last jump of the sequence numbers. Only the next header tells if it was within a run. */
+struct gap {
+    uint32_t skipped;
+    uint64_t if_new_run; /* how many packets can be seen to be missing */
+};
 
 struct reader {
     record_fn *visit;
     packet_fn *see;
     void *user;
     struct capture_summary summary;
+    struct sorter *sorter;
     struct decoder *decoder;
+
     GByteArray *segment;
     bool in_segment;
     unsigned version;
-    uint64_t segments;
-    uint16_t expected; /* the next sequence number */
-    uint32_t recent_crcs[ECHO_WINDOW];
-    uint64_t failures_seen;
+    guint first_size; /* of its first packet */
+
+    struct gap gap;
+    uint64_t segments, boots;
+    struct segment_id last; /* that could be read */
     struct framer framer;
 };
 
@@ -42,67 +52,94 @@ static void count_damage(struct reader *reader, uint64_t packets)
     reader->visit(&(struct record){.kind = RECORD_DAMAGE, .count = packets}, reader->user);
 }
 
+/* Within a run the sequence numbers tell exactly, and console text that happens to hold a tag is no
+ * damage. */
+static void close_gap(struct reader *reader, bool is_in_run)
+{
+    const struct gap gap = reader->gap;
+    reader->gap = (struct gap){0};
+    count_damage(reader,
+                 (is_in_run ? gap.skipped : gap.if_new_run) + sorter_take_strays(reader->sorter));
+}
+
+static void guess_at_gap(struct reader *reader)
+{
+    close_gap(reader, reader->gap.skipped <= SKIPPED_PLAUSIBLY);
+}
+
+/* A board with no entropy draws the same id at each boot. */
+static bool continues(const struct reader *reader, struct segment_id id)
+{
+    const uint64_t least_step =
+        reader->gap.skipped > SKIPPED_PLAUSIBLY ? SEGMENTS_OF_A_LONG_GAP : 1;
+    return reader->boots && id.recording == reader->last.recording &&
+           id.number > reader->last.number && id.number - reader->last.number >= least_step;
+}
+
 static void end_segment(struct reader *reader)
 {
-    if (reader->in_segment && reader->segment->len &&
-        !decode_segment(reader->decoder, reader->version, reader->segment->data,
-                        reader->segment->len))
-        count_damage(reader, 1);
+    const GByteArray *const bytes = reader->segment;
+    struct segment_id id;
+    if (bytes->len && decode_segment_id(bytes->data, bytes->len, &id)) {
+        const bool is_in_run = continues(reader, id);
+        close_gap(reader, is_in_run);
+        reader->boots += !is_in_run;
+        reader->last = id;
+        const bool is_sound =
+            decode_segment(reader->decoder, &(struct segment){reader->version, reader->boots,
+                                                              bytes->data, bytes->len}) &&
+            bytes->len <= SEGMENT_MAX;
+        reader->summary.unsound_segments += !is_sound;
+        count_damage(reader, !is_sound);
+    }
     g_byte_array_set_size(reader->segment, 0);
     reader->in_segment = false;
 }
 
-/* The tags with no good packet behind them, since this was last asked. */
-static uint64_t new_failures(struct reader *reader)
+/* Packets of version 1 can pass from one boot to another with no jump in their numbers. That shows
+ * only in the next header, and then only the segment's first packet is sure to be its own. */
+static void check_for_splice(struct reader *reader, const struct packet *next)
 {
-    const uint64_t before = reader->failures_seen;
-    reader->failures_seen = reader->framer.text_failures + reader->framer.binary_failures;
-    return reader->failures_seen - before;
-}
-
-static bool is_boot(const struct packet *packet)
-{
-    return packet->restart && packet->sequence == 0;
-}
-
-/* A board with no entropy boots alike each time, so only an immediate repeat of that is an echo. */
-static bool is_echo(const struct reader *reader, const struct packet *packet)
-{
-    const uint16_t age = (uint16_t)(reader->expected - packet->sequence);
-    return reader->summary.packets && age >= 1 && age <= (is_boot(packet) ? 1 : ECHO_WINDOW) &&
-           reader->recent_crcs[packet->sequence % ECHO_WINDOW] == packet->crc;
-}
-
-static void take_packet(struct reader *reader, const struct packet *packet)
-{
-    if (is_echo(reader, packet))
+    struct segment_id id, next_id;
+    if (next->is_chained || packet_is_boot(next) || reader->segment->len <= reader->first_size ||
+        !decode_segment_id(reader->segment->data, reader->segment->len, &id) ||
+        !decode_segment_id(next->payload, next->size, &next_id) ||
+        (next_id.recording == id.recording && next_id.number == id.number + 1))
         return;
+    g_byte_array_set_size(reader->segment, reader->first_size);
+    end_segment(reader);
+    count_damage(reader, 1);
+}
 
-    /* Within a run the sequence numbers tell exactly, and console text that happens to hold a tag
-     * is no damage. Before a run's first good packet there is only what can be seen. */
-    const uint16_t skipped = (uint16_t)(packet->sequence - reader->expected);
-    const bool same_run = reader->summary.packets && !is_boot(packet) && skipped <= INT16_MAX;
-    const uint64_t failures = new_failures(reader);
+static void take_packet(const struct packet *packet, uint32_t skipped, void *user)
+{
+    struct reader *const reader = user;
+    if (packet->restart && !skipped)
+        check_for_splice(reader, packet);
     if (packet->restart || skipped)
         end_segment(reader);
-    if (reader->summary.packets || !is_boot(packet))
-        count_damage(reader, same_run ? skipped : failures);
+    if (skipped) {
+        guess_at_gap(reader);
+        const bool is_first = reader->summary.packets == 0;
+        const bool is_boot = packet_is_boot(packet);
+        reader->gap = (struct gap){
+            skipped, is_first && is_boot ? 0 : MAX(packet->failures, !is_first && !is_boot)};
+    }
 
     reader->summary.packets++;
     reader->summary.packet_bytes += packet->wire_size;
-    reader->version = packet->version;
-    reader->expected = (uint16_t)(packet->sequence + 1);
-    reader->recent_crcs[packet->sequence % ECHO_WINDOW] = packet->crc;
-    reader->segments += packet->restart;
-    reader->in_segment |= packet->restart;
+    if (packet->restart) {
+        reader->segments++;
+        reader->in_segment = true;
+        reader->version = packet->version;
+        reader->first_size = (guint)packet->size;
+    }
     if (reader->see)
         reader->see(packet, reader->in_segment, reader->user);
     if (reader->in_segment)
         g_byte_array_append(reader->segment, packet->payload, (guint)packet->size);
-    if (reader->segment->len > SEGMENT_MAX) {
+    if (reader->segment->len > SEGMENT_MAX)
         end_segment(reader);
-        count_damage(reader, 1);
-    }
 }
 
 static bool explain_no_packets(const struct framer *framer, const char *name, GError **error)
@@ -119,7 +156,7 @@ static bool explain_no_packets(const struct framer *framer, const char *name, GE
                     "%s is a database and no capture. A profile store cannot come through a pipe: "
                     "name its file.",
                     name);
-    if (framer->text_failures)
+    if (framer->text_failed)
         return FAIL(error,
                     "every packet in %s is damaged. Check the baud rate, and that nothing wraps or "
                     "cuts long lines.",
@@ -152,17 +189,22 @@ static bool read_packets(struct reader *reader, const char *name, GError **error
                         "%s has format version %u, and this tickprof reads up to version %d. Use "
                         "the tickprof that came with the firmware's runtime, or a newer one.",
                         name, packet.version, TKP_FORMAT_VERSION);
-        take_packet(reader, &packet);
+        sorter_add(reader->sorter, &packet);
     }
     if (reader->framer.error)
         return FAIL_SYSTEM(error, reader->framer.error, "cannot read %s", name);
+    sorter_finish(reader->sorter);
     if (reader->summary.packets == 0)
         return explain_no_packets(&reader->framer, name, error);
     end_segment(reader);
-    count_damage(reader, new_failures(reader));
+    guess_at_gap(reader);
+    count_damage(reader, reader->framer.failures);
 
-    reader->summary.looks_mangled =
-        reader->framer.binary_failures && reader->summary.damaged_packets;
+    reader->summary.looks_mangled = reader->framer.binary_failed && reader->summary.damaged_packets;
+    if (reader->summary.unsound_segments > (reader->segments - 1) / 2)
+        return FAIL(error,
+                    "%s has whole packets, but what they hold is past the format's limits. %s",
+                    name, CAPTURE_PAST_LIMITS);
     if (reader->segments == 0 && reader->summary.looks_mangled)
         return FAIL(error, "too little of %s is whole to be read. %s", name, CAPTURE_MANGLED);
     if (reader->segments == 0)
@@ -185,6 +227,7 @@ static bool read_source(struct source source, const char *name, record_fn *visit
     reader->visit = visit;
     reader->see = see;
     reader->user = user;
+    reader->sorter = sorter_new(take_packet, reader);
     reader->decoder = decoder_new(visit, user);
     reader->segment = g_byte_array_new();
     reader->framer.source = source;
@@ -193,6 +236,7 @@ static bool read_source(struct source source, const char *name, record_fn *visit
 
     g_byte_array_unref(reader->segment);
     decoder_free(reader->decoder);
+    sorter_free(reader->sorter);
     return ok;
 }
 

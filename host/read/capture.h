@@ -11,10 +11,25 @@
     "LINK=text. "                                                                                  \
     "Otherwise check the cable and the baud rate."
 
+#define CAPTURE_PAST_LIMITS                                                                                                                 \
+    "A stack may have " G_STRINGIFY(TKP_FORMAT_MAX_DEPTH) " frames and " G_STRINGIFY(TKP_FORMAT_MAX_LABELS) " labels, a name " G_STRINGIFY( \
+        TKP_FORMAT_MAX_NAME) " bytes, and a run " G_STRINGIFY(TKP_FORMAT_MAX_TRACKS) " cores. "                                             \
+                                                                                     "Check that "                                          \
+                                                                                     "nothing "                                             \
+                                                                                     "overwrites "                                          \
+                                                                                     "the arena, "                                          \
+                                                                                     "and use "                                             \
+                                                                                     "the "                                                 \
+                                                                                     "tickprof "                                            \
+                                                                                     "that came "                                           \
+                                                                                     "with the "                                            \
+                                                                                     "runtime."
+
 struct capture_summary {
     uint64_t packets;
     uint64_t packet_bytes;
     uint64_t damaged_packets;
+    uint64_t unsound_segments; /* whole, but not as the format allows; each is one of those too */
     bool is_ram_dump;
     bool looks_mangled; /* it has damaged binary packets, as after a terminal */
 };
@@ -27,8 +42,8 @@ const char *capture_name(const char *path);
 bool capture_read(const char *path, record_fn *visit, void *user, struct capture_summary *summary,
                   GError **error);
 
-/* Is told of each good packet, once, before the records of its segment. One that is not
- * `in_segment` follows a gap, and cannot be decoded. */
+/* Is told of each good packet, once and in order, before the records of its segment. One that is
+ * not `in_segment` follows a gap, and cannot be decoded. */
 typedef void packet_fn(const struct packet *packet, bool in_segment, void *user);
 
 /* The same, with the packets. */

@@ -30,7 +30,7 @@ struct decoder {
     uint32_t unknown_offset;
     struct track_state *track;
     struct tkp_model model;
-    struct track_state tracks[TKP_FORMAT_MAX_TRACKS];
+    struct track_state *tracks[TKP_FORMAT_MAX_TRACKS]; /* each made when it is first named */
 };
 
 struct decoder *decoder_new(record_fn *visit, void *user)
@@ -45,6 +45,8 @@ struct decoder *decoder_new(record_fn *visit, void *user)
 
 void decoder_free(struct decoder *decoder)
 {
+    for (size_t i = 0; i < TKP_FORMAT_MAX_TRACKS; i++)
+        g_free(decoder->tracks[i]);
     g_string_chunk_free(decoder->texts);
     g_hash_table_unref(decoder->names);
     g_free(decoder);
@@ -101,16 +103,31 @@ static void read_process(struct decoder *decoder)
         header->notes[i] = cursor_number(in, UINT64_MAX);
 }
 
-static void read_header(struct decoder *decoder, unsigned version)
+static struct segment_id read_id(struct cursor *in)
+{
+    const uint32_t recording = (uint32_t)cursor_fixed(in, 32);
+    return (struct segment_id){recording, cursor_number(in, UINT64_MAX)};
+}
+
+bool decode_segment_id(const uint8_t *bytes, size_t size, struct segment_id *id)
+{
+    struct cursor in = {.bytes = bytes, .size = size};
+    *id = read_id(&in);
+    return !in.ran_out;
+}
+
+static void read_header(struct decoder *decoder, const struct segment *segment)
 {
     struct cursor *const in = &decoder->cursor;
     struct header *const header = &decoder->header;
     memset(header, 0, sizeof *header);
-    header->version = version;
+    header->version = segment->version;
+    header->boot = segment->boot;
     header->bytes = in->bytes;
     header->size = in->size;
-    header->recording = (uint32_t)cursor_fixed(in, 32);
-    header->segment = cursor_number(in, UINT64_MAX);
+    const struct segment_id id = read_id(in);
+    header->recording = id.recording;
+    header->segment = id.number;
     header->clock_hz = (uint32_t)cursor_number(in, UINT32_MAX);
     header->traits = (unsigned)cursor_number(in, TKP_TRAIT_NO_JITTER | TKP_TRAIT_RECORDER);
     read_identity(in, &header->identity);
@@ -226,7 +243,8 @@ static void read_name(struct decoder *decoder)
     name->address = (uint32_t)cursor_number(in, UINT32_MAX);
     name->serial = (uint32_t)cursor_number(in, UINT32_MAX);
     name->definition = ++decoder->definitions;
-    name->text = g_string_chunk_insert_len(decoder->texts, text, (gssize)read_bytes(in, text, sizeof text));
+    name->text =
+        g_string_chunk_insert_len(decoder->texts, text, (gssize)read_bytes(in, text, sizeof text));
     g_hash_table_insert(decoder->names, GUINT_TO_POINTER(name->address), name);
 }
 
@@ -250,8 +268,10 @@ static void give_labels(struct decoder *decoder, struct sample *sample)
     sample->labels = decoder->labels;
     sample->label_count = decoder->track->label_count;
     for (unsigned i = 0; i < sample->label_count; i++, words += TKP_LABEL_WORDS)
-        decoder->labels[i] = (struct label){name_at(decoder, words[TKP_LABEL_NAME]), name_at(decoder, words[TKP_LABEL_CATEGORY]),
-            address_of(&decoder->header, words[TKP_LABEL_SITE]), words[TKP_LABEL_LEVEL], words[TKP_LABEL_NUMBER]};
+        decoder->labels[i] = (struct label){name_at(decoder, words[TKP_LABEL_NAME]),
+                                            name_at(decoder, words[TKP_LABEL_CATEGORY]),
+                                            address_of(&decoder->header, words[TKP_LABEL_SITE]),
+                                            words[TKP_LABEL_LEVEL], words[TKP_LABEL_NUMBER]};
 }
 
 /* Returns pc's offset. */
@@ -299,7 +319,8 @@ static void read_sample(struct decoder *decoder, enum tkp_record_kind kind)
     sample_set_flags(sample, track->flags);
     if (kind != TKP_RECORD_SAMPLE_FULL)
         sample->weight = 1U << sample->back_off;
-    cursor_require(in, sample->weight && track->position.schedule.period && sample_is_sound(sample));
+    cursor_require(in,
+                   sample->weight && track->position.schedule.period && sample_is_sound(sample));
 
     const unsigned gap =
         kind == TKP_RECORD_SAMPLE ? 0 : cursor_golomb(in, TKP_ORDER_GAP, TKP_GAP_FAR);
@@ -318,7 +339,8 @@ static uint64_t read_time(struct decoder *decoder)
 
 static void read_call(struct decoder *decoder)
 {
-    struct record record = {.kind = RECORD_CALL, .time = read_time(decoder), .sample.gap = GAP_UNKNOWN};
+    struct record record = {
+        .kind = RECORD_CALL, .time = read_time(decoder), .sample.gap = GAP_UNKNOWN};
     sample_set_flags(&record.sample, (unsigned)cursor_fixed(&decoder->cursor, TKP_BACK_OFF_SHIFT));
     cursor_require(&decoder->cursor, sample_is_sound(&record.sample));
     read_stack(decoder, &record.sample);
@@ -332,7 +354,8 @@ static void read_event(struct decoder *decoder)
     mark_set_flags(mark, (unsigned)cursor_fixed(&decoder->cursor, TKP_EVENT_BITS));
     mark->name = name_at(decoder, read_item(decoder, TKP_PARENT_OF_EVENTS + mark->kind, WORD));
     mark->task = name_at(decoder, read_item(decoder, mark->name.address, WORD));
-    const uint64_t folded = mark->kind == TKP_EVENT_COUNTER ? cursor_number(&decoder->cursor, UINT64_MAX) : 0;
+    const uint64_t folded =
+        mark->kind == TKP_EVENT_COUNTER ? cursor_number(&decoder->cursor, UINT64_MAX) : 0;
     mark->value = (int64_t)(folded >> 1 ^ -(folded & 1));
     emit(decoder, &record);
 }
@@ -347,7 +370,11 @@ static void read_count(struct decoder *decoder)
 
 static void read_track_number(struct decoder *decoder)
 {
-    decoder->track = &decoder->tracks[cursor_number(&decoder->cursor, TKP_FORMAT_MAX_TRACKS - 1)];
+    const unsigned number = (unsigned)cursor_number(&decoder->cursor, TKP_FORMAT_MAX_TRACKS - 1);
+    if (!decoder->tracks[number])
+        decoder->tracks[number] = g_new0(struct track_state, 1);
+    decoder->track = decoder->tracks[number];
+    decoder->track->position.track = number;
 }
 
 static void read_track(struct decoder *decoder)
@@ -362,7 +389,6 @@ static void read_track(struct decoder *decoder)
     track->event_time = 0;
 
     struct position *const at = &track->position;
-    at->track = (unsigned)(track - decoder->tracks);
     at->interval_ns = (uint32_t)cursor_number(in, TKP_INTERVAL_MAX_NS);
     at->schedule = tkp_schedule_for(at->interval_ns, decoder->header.clock_hz,
                                     decoder->header.traits, decoder->header.recording, at->track);
@@ -444,16 +470,16 @@ static void read_record(struct decoder *decoder)
     }
 }
 
-bool decode_segment(struct decoder *decoder, unsigned version, const uint8_t *bytes, size_t size)
+bool decode_segment(struct decoder *decoder, const struct segment *segment)
 {
     decoder->segments++;
-    decoder->cursor = (struct cursor){.bytes = bytes, .size = size};
+    decoder->cursor = (struct cursor){.bytes = segment->bytes, .size = segment->size};
     decoder->track = NULL;
     g_string_chunk_clear(decoder->texts);
     g_hash_table_remove_all(decoder->names);
     tkp_model_reset(&decoder->model);
 
-    read_header(decoder, version);
+    read_header(decoder, segment);
     while (cursor_ok(&decoder->cursor))
         read_record(decoder);
     return !decoder->cursor.malformed;

@@ -10,6 +10,7 @@
 #define BASE64_SIZE(bytes) (((size_t)(bytes) + 2) / 3 * 4)
 #define ARENA_TAG "tkparena"
 #define NEED_MORE SIZE_MAX
+#define UNCHAINED_HEAD 5U
 
 static uint32_t little_endian(const uint8_t *bytes, unsigned size)
 {
@@ -22,21 +23,27 @@ static uint32_t little_endian(const uint8_t *bytes, unsigned size)
 /* The size of the packet that `bytes` starts with, or 0 if it starts with none. */
 static size_t parse(const uint8_t *bytes, size_t available, struct packet *packet)
 {
-    if (available < TKP_PACKET_HEAD + TKP_PACKET_CRC)
+    if (available < UNCHAINED_HEAD + TKP_PACKET_CRC)
         return 0;
     const uint32_t size = little_endian(bytes, 2);
-    if (size < TKP_PACKET_HEAD + TKP_PACKET_CRC || size > TKP_PACKET_MAX || size > available)
+    if (size < UNCHAINED_HEAD + TKP_PACKET_CRC || size > TKP_PACKET_MAX || size > available)
         return 0;
     const uint32_t crc = little_endian(bytes + size - TKP_PACKET_CRC, TKP_PACKET_CRC);
     if (crc != crc32(0, bytes, size - TKP_PACKET_CRC))
         return 0;
+    const unsigned version = bytes[2] & (TKP_PACKET_RESTART - 1U);
+    const unsigned head =
+        version > 1 && size >= TKP_PACKET_HEAD + TKP_PACKET_CRC ? TKP_PACKET_HEAD : UNCHAINED_HEAD;
     *packet = (struct packet){
-        .version = bytes[2] & (TKP_PACKET_RESTART - 1U),
+        .version = version,
         .restart = bytes[2] & TKP_PACKET_RESTART,
         .sequence = (uint16_t)little_endian(bytes + 3, 2),
+        .is_chained = head > UNCHAINED_HEAD,
+        .previous = (uint16_t)little_endian(bytes + UNCHAINED_HEAD, head - UNCHAINED_HEAD),
         .crc = crc,
-        .payload = bytes + TKP_PACKET_HEAD,
-        .size = size - TKP_PACKET_HEAD - TKP_PACKET_CRC,
+        .payload = bytes + head,
+        .size = size - head - TKP_PACKET_CRC,
+        .wire_size = size,
     };
     return size;
 }
@@ -63,7 +70,8 @@ static size_t match_text(struct framer *framer, const uint8_t *at, size_t left,
     const size_t decoded = g_base64_decode_step(
         (const gchar *)at, newline ? (size_t)(newline - at) : most, framer->decoded, &state, &save);
     const size_t size = BASE64_SIZE(parse(framer->decoded, decoded, packet));
-    framer->text_failures += !size && !is_cut;
+    framer->failures += !size && !is_cut;
+    framer->text_failed |= !size && !is_cut;
     return size + (size && at + size == newline);
 }
 
@@ -73,7 +81,8 @@ static size_t match_binary(struct framer *framer, const uint8_t *at, size_t left
     if (left < 2 || (little_endian(at, 2) > left && little_endian(at, 2) <= TKP_PACKET_MAX))
         return NEED_MORE;
     const size_t size = parse(at, left, packet);
-    framer->binary_failures += !size;
+    framer->failures += !size;
+    framer->binary_failed |= !size;
     return size;
 }
 
@@ -92,8 +101,9 @@ static size_t match(struct framer *framer, struct packet *packet, enum found *fo
     const size_t size = (is_text ? match_text : match_binary)(framer, at + tag, left - tag, packet);
     if (size == 0 || size == NEED_MORE)
         return size;
-    const size_t whole = TKP_PACKET_HEAD + packet->size + TKP_PACKET_CRC;
-    packet->wire_size = tag + (is_text ? BASE64_SIZE(whole) + 1 : whole);
+    packet->wire_size = tag + (is_text ? BASE64_SIZE(packet->wire_size) + 1 : packet->wire_size);
+    packet->failures = framer->failures;
+    framer->failures = 0;
     return tag + size;
 }
 

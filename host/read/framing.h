@@ -12,11 +12,19 @@ struct packet {
     unsigned version;
     bool restart;
     uint16_t sequence;
+    bool is_chained;   /* version 1 is not */
+    uint16_t previous; /* if so, the low half of the CRC of the packet before */
     uint32_t crc;
+    uint64_t failures;      /* tags with no good packet, since the last one */
     const uint8_t *payload; /* valid until the next packet is asked for */
     size_t size;
     size_t wire_size; /* as the target sent it, with its tag */
 };
+
+static inline bool packet_is_boot(const struct packet *packet)
+{
+    return packet->restart && packet->sequence == 0 && packet->previous == 0;
+}
 
 struct source {
     /* As read(2): what is there, 0 at the end, or -1 with errno. */
@@ -32,10 +40,10 @@ struct framer {
     struct source source;
     int error; /* an errno */
     bool at_end;
-    uint64_t bytes;         /* read so far */
-    uint64_t text_failures; /* tags that no good packet followed */
-    uint64_t binary_failures;
-    uint8_t first[4]; /* of the file */
+    uint64_t bytes;                  /* read so far */
+    uint64_t failures;               /* tags with no good packet, since the last one */
+    bool text_failed, binary_failed; /* ever */
+    uint8_t first[4];                /* of the file */
 
     size_t next, end;
     uint8_t buffer[1 << 16];

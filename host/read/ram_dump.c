@@ -39,7 +39,9 @@ static void find_names(struct dump *dump)
     memcpy(&names, core_at(dump, 0) - sizeof names, sizeof names);
     dump->names_at = (uint32_t)(core_at(dump, dump->head.core_count) - dump->bytes);
     dump->names_address = names.address;
-    dump->name_count = dump->names_at % 8 ? 0 : MIN(names.count, (dump->head.size - dump->names_at) / TKP_NAME_SIZE);
+    dump->name_count = dump->names_at % 8
+                           ? 0
+                           : MIN(names.count, (dump->head.size - dump->names_at) / TKP_NAME_SIZE);
 }
 
 static void read_header(struct dump *dump)
@@ -87,11 +89,13 @@ static struct name name_at(const struct dump *dump, tkp_address address)
     if (offset % TKP_NAME_SIZE || offset / TKP_NAME_SIZE >= dump->name_count)
         return (struct name){.address = address};
     const struct tkp_name *const slot = (const void *)(dump->bytes + dump->names_at + offset);
-    return (struct name){address, slot->serial, 1, memchr(slot->text, 0, sizeof slot->text) ? slot->text : NULL};
+    return (struct name){address, slot->serial, 1,
+                         memchr(slot->text, 0, sizeof slot->text) ? slot->text : NULL};
 }
 
 /* A sample or a call. */
-static void emit_stack(const struct dump *dump, const struct position *at, const struct tkp_record *held)
+static void emit_stack(const struct dump *dump, const struct position *at,
+                       const struct tkp_record *held)
 {
     uint64_t frames[TKP_FORMAT_MAX_DEPTH];
     for (unsigned i = 0; i < held->depth; i++)
@@ -99,26 +103,39 @@ static void emit_stack(const struct dump *dump, const struct position *at, const
     struct label labels[TKP_FORMAT_MAX_LABELS];
     for (unsigned i = 0; i < tkp_record_label_count(held); i++) {
         const struct tkp_label *const label = &tkp_record_labels(held)[i];
-        labels[i] = (struct label){name_at(dump, label->name), name_at(dump, label->category), widen(&dump->header, label->site), tkp_label_level(held, label->place), label->number};
+        labels[i] = (struct label){name_at(dump, label->name), name_at(dump, label->category),
+                                   widen(&dump->header, label->site),
+                                   tkp_label_level(held, label->place), label->number};
     }
 
-    struct record record = {.kind = RECORD_CALL, .time = tkp_record_when(held),
-                            .sample = {.gap = GAP_UNKNOWN, .pc = widen(&dump->header, held->pc), .lr = widen(&dump->header, held->lr),
-                                       .depth = held->depth, .frames = frames, .label_count = tkp_record_label_count(held), .labels = labels}};
+    struct record record = {.kind = RECORD_CALL,
+                            .time = tkp_record_when(held),
+                            .sample = {.gap = GAP_UNKNOWN,
+                                       .pc = widen(&dump->header, held->pc),
+                                       .lr = widen(&dump->header, held->lr),
+                                       .depth = held->depth,
+                                       .frames = frames,
+                                       .label_count = tkp_record_label_count(held),
+                                       .labels = labels}};
     sample_set_flags(&record.sample, held->flags);
     if (tkp_record_held(held) == TKP_HELD_SAMPLE) {
         record.kind = RECORD_SAMPLE;
         record.sample.weight = held->weight;
-        record.sample.late = tkp_is_on_time(held->late, at->schedule.period, dump->head.traits) ? 0 : held->late;
+        record.sample.late =
+            tkp_is_on_time(held->late, at->schedule.period, dump->head.traits) ? 0 : held->late;
         record.sample.gap = held->gap;
     }
     emit(dump, at, record);
 }
 
-static void emit_event(const struct dump *dump, const struct position *at, const struct tkp_record *held)
+static void emit_event(const struct dump *dump, const struct position *at,
+                       const struct tkp_record *held)
 {
-    struct record record = {.kind = RECORD_EVENT, .time = tkp_record_when(held),
-                            .mark = {.name = name_at(dump, held->name), .task = name_at(dump, held->task), .value = (int64_t)tkp_record_value(held)}};
+    struct record record = {.kind = RECORD_EVENT,
+                            .time = tkp_record_when(held),
+                            .mark = {.name = name_at(dump, held->name),
+                                     .task = name_at(dump, held->task),
+                                     .value = (int64_t)tkp_record_value(held)}};
     mark_set_flags(&record.mark, held->flags);
     emit(dump, at, record);
 }
@@ -127,6 +144,7 @@ static void emit_event(const struct dump *dump, const struct position *at, const
 struct progress {
     struct position at;
     struct totals totals;
+    uint64_t last_slot;
     uint32_t dropped;
     bool is_described;
 };
@@ -137,7 +155,8 @@ static void describe(const struct dump *dump, struct progress *track)
     track->is_described = true;
 }
 
-static void emit_sample(const struct dump *dump, struct progress *track, const struct tkp_record *held)
+static void emit_sample(const struct dump *dump, struct progress *track,
+                        const struct tkp_record *held)
 {
     struct position *const at = &track->at;
     const uint32_t dropped = held->dropped - track->dropped;
@@ -146,10 +165,11 @@ static void emit_sample(const struct dump *dump, struct progress *track, const s
         emit(dump, at, (struct record){.kind = RECORD_DROPPED, .count = dropped});
     }
     track->dropped = held->dropped;
-    at->slot = tkp_record_when(held);
+    at->slot = track->last_slot = tkp_record_when(held);
     if (held->interval_ns != at->interval_ns) {
         at->interval_ns = held->interval_ns;
-        at->schedule = tkp_schedule_for(at->interval_ns, dump->head.clock_hz, dump->head.traits, dump->head.recording, at->track);
+        at->schedule = tkp_schedule_for(at->interval_ns, dump->head.clock_hz, dump->head.traits,
+                                        dump->head.recording, at->track);
         describe(dump, track);
     }
     emit_stack(dump, at, held);
@@ -166,24 +186,35 @@ static void emit_counts(const struct dump *dump, const struct position *at)
     memcpy(counts, core_at(dump, at->track) + sizeof(struct tkp_ring), sizeof counts);
     for (unsigned kind = 0; kind < TKP_COUNT_KINDS; kind++)
         if (counts[kind])
-            emit(dump, at, (struct record){.kind = RECORD_COUNT, .counted = kind, .count = counts[kind]});
+            emit(dump, at,
+                 (struct record){.kind = RECORD_COUNT, .counted = kind, .count = counts[kind]});
 }
 
-/* As the encoder would: the track is described at the start, at a change of rate, and at the end. */
+/* If the head is damaged, the reading goes past it to records that had been given up. */
+static bool is_stale(const struct progress *track, const struct tkp_record *held)
+{
+    return tkp_record_held(held) == TKP_HELD_SAMPLE && held->interval_ns == track->at.interval_ns &&
+           tkp_record_when(held) < track->last_slot;
+}
+
+/* As the encoder would: the track is described at the start, at a change of rate, and at the end.
+ */
 static bool read_ring(const struct dump *dump, unsigned core, const struct tkp_ring *ring)
 {
     struct progress track = {.at.track = core};
     uint32_t place = ring->tail;
-    for (uint32_t left = ring->size / sizeof(struct tkp_record) + 1; left && place != ring->head; left--) {
+    for (bool has_wrapped = false; place != ring->head; has_wrapped |= place == 0) {
         const struct tkp_record *const held = (const void *)(dump->bytes + ring->start + place);
-        if (!tkp_record_is_sound(held) || tkp_record_size(held) > dump->head.size - ring->start - place)
+        if ((has_wrapped && place >= ring->tail) || !tkp_record_is_sound(held) ||
+            tkp_record_size(held) > dump->head.size - ring->start - place || is_stale(&track, held))
             break;
         if (tkp_record_held(held) == TKP_HELD_SAMPLE) {
             emit_sample(dump, &track, held);
         } else {
             if (!track.is_described)
                 describe(dump, &track);
-            (tkp_record_held(held) == TKP_HELD_CALL ? emit_stack : emit_event)(dump, &track.at, held);
+            (tkp_record_held(held) == TKP_HELD_CALL ? emit_stack : emit_event)(dump, &track.at,
+                                                                               held);
         }
         place = tkp_ring_next(ring, place, tkp_record_size(held));
     }

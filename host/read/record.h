@@ -35,6 +35,7 @@ struct header {
     unsigned version;
     const uint8_t *bytes; /* all of the segment that arrived; NULL in a dump of RAM */
     size_t size;
+    uint64_t boot; /* differs for each, as far as the packets tell */
     uint32_t recording;
     uint64_t segment;
     uint32_t clock_hz;

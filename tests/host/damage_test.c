@@ -1,0 +1,291 @@
+/* Whatever the link does to a capture, nothing comes out that did not go in, and all that is lost
+ * is counted. recording_read() checks the first in every case. */
+#include "arena.h"
+#include "read/sorter.h"
+#include "support/memory_source.h"
+#include "support/recording.h"
+
+#define RECORDINGS 250
+#define CASES 400 /* of each */
+#define STEPS 90
+
+#define PACKET(recording, i) g_array_index((recording)->packets, struct sent_packet, i)
+#define ALL G_MAXUINT
+
+static guint item_count(const struct recording *recording)
+{
+    return g_hash_table_size(recording->items);
+}
+
+static uint64_t periods_of(const struct health *health)
+{
+    return (health->sampled_ns + health->dropped_ns + health->lost_ns) / RECORDING_INTERVAL_NS +
+           health->unsampled;
+}
+
+/* The items of the segments that lack no packet. */
+static guint whole_items(const struct recording *recording, const bool *arrived)
+{
+    guint items = item_count(recording);
+    guint last_broken = G_MAXUINT;
+    for (guint i = 0; i < recording->packets->len; i++)
+        if (!arrived[i] && PACKET(recording, i).segment != last_broken)
+            items -= g_array_index(recording->segment_items, guint,
+                                   last_broken = PACKET(recording, i).segment);
+    return items;
+}
+
+static void check_cuts(const struct recording *recording)
+{
+    const GByteArray *const bytes = recording->bytes;
+    g_autofree bool *before = g_new(bool, recording->packets->len);
+    g_autofree bool *after = g_new(bool, recording->packets->len);
+    for (guint cut = 0; cut <= bytes->len; cut++) {
+        for (guint i = 0; i < recording->packets->len; i++) {
+            before[i] = PACKET(recording, i).start + PACKET(recording, i).size <= cut;
+            after[i] = PACKET(recording, i).start >= cut;
+        }
+        const struct outcome head = recording_read(recording, NULL, bytes->data, cut);
+        const struct outcome tail =
+            recording_read(recording, NULL, bytes->data + cut, bytes->len - cut);
+        assert_true(head.items[0] >= whole_items(recording, before));
+        assert_int_equal(tail.items[0], whole_items(recording, after));
+        assert_int_equal(head.repeats + tail.repeats, 0);
+        assert_int_equal(head.health.capture.damaged_packets + head.health.lost_ns, 0);
+        assert_int_equal(tail.health.capture.damaged_packets, 0);
+        if (head.items[0] && head.items[0] < item_count(recording))
+            assert_int_equal(head.health.unfinished_runs, 1);
+        if (tail.items[0] && recording->periods)
+            assert_int_equal(periods_of(&tail.health), recording->periods);
+    }
+}
+
+TEST(a_capture_can_be_cut_at_every_byte_from_either_end)
+{
+    g_autoptr(recording_t) real = recording_load("tests/samples/version1-board.tkp");
+    check_cuts(real);
+    for (uint64_t seed = 1; seed <= 2; seed++) {
+        g_autoptr(recording_t) recording = recording_make((struct plan){seed, seed, STEPS, 0});
+        check_cuts(recording);
+    }
+}
+
+/* ---- Seeded damage ----------------------------------------------------------------------------
+ */
+
+enum harm {
+    FLIP_BYTE,
+    DROP_BYTES,
+    INSERT_BYTES,
+    REPEAT_BYTES,
+    DROP_PACKETS,
+    REPEAT_PACKETS,
+    MOVE_PACKET,
+    HARMS,
+};
+
+static void insert(GByteArray *bytes, guint at, const uint8_t *more, guint size)
+{
+    g_array_insert_vals((GArray *)bytes, at, more, size);
+}
+
+/* The first packets are left out of repeats, which could then be taken for another boot. */
+static void harm_packets(const struct recording *recording, enum harm harm, GByteArray *out)
+{
+    const guint count = recording->packets->len;
+    const guint from = fake_random(count);
+    const guint to = from + 1 + (from < 3 ? 0 : fake_random(fake_random(4) ? 2 : count));
+    const guint at = harm == REPEAT_PACKETS
+                         ? MIN(to, count) + fake_random(count + 1 - MIN(to, count))
+                         : fake_random(count + 1);
+    for (guint i = 0; i <= count; i++) {
+        if (i == at && (harm == REPEAT_PACKETS || harm == MOVE_PACKET))
+            recording_append(recording, from, harm == MOVE_PACKET ? from + 1 : to, out);
+        if (harm == DROP_PACKETS ? i < from || i >= to : harm != MOVE_PACKET || i != from)
+            recording_append(recording, i, i + 1, out);
+    }
+}
+
+static void harm_bytes(enum harm harm, GByteArray *bytes)
+{
+    static const char noise[] = TKP_TEXT_TAG TKP_BINARY_TAG "tkparena\r\nAQ==";
+    uint8_t more[60];
+    if (bytes->len == 0 || harm >= DROP_PACKETS)
+        return;
+    const guint at = fake_random(bytes->len);
+    const guint wanted = 1 + fake_random(fake_random(2) ? 1 : sizeof more);
+    const guint size = MIN(wanted, bytes->len - at);
+    for (guint i = 0; i < size; i++)
+        more[i] = harm == REPEAT_BYTES ? bytes->data[at + i]
+                  : at % 2             ? (uint8_t)noise[(at + i) % sizeof noise]
+                                       : (uint8_t)fake_random(256);
+    if (harm == FLIP_BYTE)
+        bytes->data[at] ^= (uint8_t)(1 + fake_random(255));
+    else if (harm == DROP_BYTES)
+        g_byte_array_remove_range(bytes, at, size);
+    else
+        insert(bytes, at, more, size);
+}
+
+/* Marks the packets that are still whole, and returns how many bad ones lie after the last. */
+static uint64_t find_arrivals(const GByteArray *bytes, bool *arrived)
+{
+    static struct framer framer;
+    memset(&framer, 0, offsetof(struct framer, buffer));
+    framer.source =
+        (struct source){memory_read, NULL, &(struct memory){bytes->data, bytes->len, 0}};
+    struct packet packet;
+    for (enum found found; (found = framer_next(&framer, &packet)) != FOUND_NOTHING_MORE;)
+        if (found == FOUND_PACKET)
+            arrived[packet.sequence] = true;
+        else
+            framer_skip(&framer, 1);
+    return framer.failures;
+}
+
+static void check_case(const struct recording *recording, enum harm harm)
+{
+    const guint count = recording->packets->len;
+    g_autoptr(GByteArray) bytes = g_byte_array_sized_new(2 * recording->bytes->len);
+    harm_packets(recording, harm, bytes);
+    harm_bytes(harm, bytes);
+    for (guint more = harm == MOVE_PACKET || fake_random(2) ? 0 : fake_random(4); more; more--)
+        harm_bytes(fake_random(DROP_PACKETS), bytes);
+
+    g_autofree bool *arrived = g_new0(bool, count);
+    const bool has_both_ends = !find_arrivals(bytes, arrived) && arrived[0] && arrived[count - 1];
+    guint missing = 0;
+    for (guint i = 0; i < count; i++)
+        missing += !arrived[i];
+
+    const struct outcome outcome = recording_read(recording, NULL, bytes->data, bytes->len);
+    const struct health *const health = &outcome.health;
+    assert_int_equal(outcome.repeats, 0);
+    if (harm == MOVE_PACKET) { /* one that is too late is lost */
+        assert_in_range(health->capture.damaged_packets,
+                        outcome.items[0] < item_count(recording) && !health->lost_ns, 1);
+    } else {
+        assert_true(outcome.items[0] >= whole_items(recording, arrived));
+        assert_true(health->runs <= 1);
+        if (has_both_ends)
+            assert_int_equal(health->capture.damaged_packets, missing);
+    }
+    if (health->runs == 1 && !health->unfinished_runs && outcome.items[0])
+        assert_int_equal(periods_of(health), recording->periods);
+}
+
+TEST(in_100000_cases_of_damage_each_tick_is_read_dropped_or_counted_as_lost)
+{
+    unsigned with_drops = 0;
+    for (uint64_t seed = 1; seed <= RECORDINGS; seed++) {
+        g_autoptr(recording_t) recording = recording_make((struct plan){seed, seed, STEPS, 0});
+        with_drops += recording_read(recording, NULL, recording->bytes->data, recording->bytes->len)
+                          .health.dropped_ns > 0;
+        for (unsigned i = 0; i < CASES; i++)
+            check_case(recording, i % HARMS);
+    }
+    assert_in_range(with_drops, RECORDINGS / 20, RECORDINGS / 2);
+}
+
+/* ---- Order, and boots -------------------------------------------------------------------------
+ */
+
+/* Reads the stretches of packets that `bounds` gives in pairs, up to a pair that ends at 0. */
+static struct outcome read_stretches(const struct recording *recording, const guint *bounds)
+{
+    g_autoptr(GByteArray) bytes = g_byte_array_new();
+    for (; bounds[1]; bounds += 2)
+        recording_append(recording, bounds[0], bounds[1], bytes);
+    return recording_read(recording, NULL, bytes->data, bytes->len);
+}
+#define READ_STRETCHES(recording, ...) read_stretches(recording, (const guint[]){__VA_ARGS__, 0, 0})
+
+static void assert_whole(const struct recording *recording, struct outcome outcome, unsigned runs)
+{
+    assert_int_equal(outcome.health.runs, runs);
+    assert_int_equal(outcome.items[0], runs * item_count(recording));
+    assert_int_equal(outcome.health.capture.damaged_packets + outcome.health.lost_ns, 0);
+}
+
+TEST(packets_that_change_places_or_come_again_cost_nothing)
+{
+    g_autoptr(recording_t) recording = recording_make((struct plan){1, 1, 200, 48});
+    const guint count = recording->packets->len;
+    for (guint i = 1; i + SORTER_WINDOW < count; i++) {
+        const guint far = i + SORTER_WINDOW;
+        assert_whole(recording, READ_STRETCHES(recording, 0, i, i + 1, far, i, i + 1, far, ALL), 1);
+        assert_whole(recording, READ_STRETCHES(recording, 0, i, count - 1, count, i, count - 1), 1);
+        assert_whole(recording, READ_STRETCHES(recording, 0, far, 0, SORTER_WINDOW - 1, far, ALL),
+                     1);
+        assert_whole(recording, READ_STRETCHES(recording, 0, ALL, i + 2, ALL), 1);
+    }
+}
+
+TEST(an_emulator_that_boots_alike_twice_gives_two_runs)
+{
+    g_autoptr(recording_t) recording = recording_make((struct plan){1, 1, 200, 48});
+    assert_whole(recording, READ_STRETCHES(recording, 0, ALL, 0, ALL), 2);
+    const struct outcome outcomes[] = {READ_STRETCHES(recording, 0, ALL, 1, ALL),
+                                       READ_STRETCHES(recording, 0, ALL, 0, 1, 2, ALL)};
+    for (size_t i = 0; i < COUNT(outcomes); i++) {
+        assert_int_equal(outcomes[i].health.runs, 2);
+        assert_int_equal(outcomes[i].health.capture.damaged_packets, 1);
+        assert_int_equal(periods_of(&outcomes[i].health), 2 * recording->periods);
+    }
+}
+
+/* A boot with the same id that is first heard further on than the last one got looks like a gap. */
+static void check_splices(const struct recording *first, const struct recording *second,
+                          bool same_id)
+{
+    for (guint end = 1; end <= first->packets->len; end++) {
+        for (guint start = 0; start < second->packets->len; start++) {
+            g_autoptr(GByteArray) bytes = g_byte_array_new();
+            recording_append(first, 0, end, bytes);
+            const guint of_first = recording_read(first, NULL, bytes->data, bytes->len).items[0];
+            recording_append(second, start, ALL, bytes);
+            const struct outcome outcome = recording_read(first, second, bytes->data, bytes->len);
+            assert_int_equal(outcome.repeats, 0);
+            assert_true(outcome.items[0] >= of_first);
+            assert_int_equal(outcome.health.capture.damaged_packets > 0, start > 0);
+            if (!same_id || (start <= end &&
+                             PACKET(second, start).segment <= PACKET(first, end - 1).segment + 1))
+                assert_false(outcome.mixes);
+        }
+    }
+}
+
+TEST(a_reboot_at_any_packet_that_loses_any_of_its_first_invents_nothing)
+{
+    g_autoptr(recording_t) first = recording_make((struct plan){1, 1, 40, 0});
+    g_autoptr(recording_t) same_id = recording_make((struct plan){1, 2, 40, 0});
+    g_autoptr(recording_t) other_id = recording_make((struct plan){2, 3, 40, 0});
+    check_splices(first, other_id, false);
+    check_splices(first, same_id, true);
+}
+
+TEST(sequence_numbers_may_wrap_and_a_gap_may_span_them_all)
+{
+    g_autoptr(recording_t) recording = recording_make((struct plan){1, 1, 75000, TKP_DRAIN_MIN});
+    assert_true(recording->packets->len > 66000);
+    const guint gaps[][2] = {{65530, 65536}, {65536, 65537}, {100, 40100}, {100, 65636}};
+    for (size_t i = 0; i < COUNT(gaps); i++) {
+        const struct outcome outcome = READ_STRETCHES(recording, 0, gaps[i][0], gaps[i][1], ALL);
+        assert_int_equal(outcome.health.runs, 1);
+        assert_int_equal(outcome.health.capture.damaged_packets, gaps[i][1] - gaps[i][0]);
+        assert_int_equal(periods_of(&outcome.health), recording->periods);
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_capture_can_be_cut_at_every_byte_from_either_end),
+        cmocka_unit_test(in_100000_cases_of_damage_each_tick_is_read_dropped_or_counted_as_lost),
+        cmocka_unit_test(packets_that_change_places_or_come_again_cost_nothing),
+        cmocka_unit_test(an_emulator_that_boots_alike_twice_gives_two_runs),
+        cmocka_unit_test(a_reboot_at_any_packet_that_loses_any_of_its_first_invents_nothing),
+        cmocka_unit_test(sequence_numbers_may_wrap_and_a_gap_may_span_them_all),
+    };
+    return cmocka_run_group_tests_name("damage", tests, NULL, NULL);
+}

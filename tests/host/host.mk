@@ -1,0 +1,1 @@
+$(TESTS)/host/damage_test: $(call sanitized,tests/support/recording.c)
