@@ -107,7 +107,7 @@ struct tkp_stream {
     uint32_t segment_samples;
     uint32_t track; /* the one that records now refer to */
     uint32_t turn;  /* the core that this round has reached */
-    uint16_t sequence;
+    uint32_t chain; /* the next sequence number, and above it the low half of the last CRC */
     uint8_t link;
     uint8_t ending;
     bool round_stopped; /* no core was started when this round began */

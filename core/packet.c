@@ -76,9 +76,11 @@ size_t tkp_packet_write(struct tkp_stream *stream, uint32_t payload, uint8_t *ou
 
     uint8_t *end = put_little_endian(packet, payload + PACKET_OVERHEAD, 2);
     *end++ = TKP_FORMAT_VERSION | (stream->restart ? TKP_PACKET_RESTART : 0);
-    end = put_little_endian(end, stream->sequence++, 2);
+    end = put_little_endian(end, stream->chain, 4);
     end = copy(end, stream->bytes, payload);
-    end = put_little_endian(end, tkp_crc32(packet, (size_t)(end - packet)), TKP_PACKET_CRC);
+    const uint32_t crc = tkp_crc32(packet, (size_t)(end - packet));
+    stream->chain = crc << 16 | (uint16_t)(stream->chain + 1);
+    end = put_little_endian(end, crc, TKP_PACKET_CRC);
     if (text) {
         end = expand_to_base64(packet, (size_t)(end - packet));
         *end++ = '\n';

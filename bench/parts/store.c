@@ -9,12 +9,13 @@
 static void write_variant(char **packets, uint32_t id, const char *path)
 {
     g_autoptr(GString) out = g_string_new(NULL);
-    for (; *packets; packets++) {
+    for (uint32_t crc = 0; *packets; packets++) {
         gsize size = 0;
         g_autofree guchar *packet = g_base64_decode(*packets + strlen(TKP_TEXT_TAG), &size);
         if (packet[2] & TKP_PACKET_RESTART)
             memcpy(packet + TKP_PACKET_HEAD, &id, sizeof id);
-        const uint32_t crc = (uint32_t)crc32_z(0, packet, size - TKP_PACKET_CRC);
+        memcpy(packet + TKP_PACKET_HEAD - sizeof(uint16_t), &crc, sizeof(uint16_t));
+        crc = (uint32_t)crc32_z(0, packet, size - TKP_PACKET_CRC);
         memcpy(packet + size - TKP_PACKET_CRC, &crc, sizeof crc);
         g_autofree char *line = g_base64_encode(packet, size);
         g_string_append_printf(out, TKP_TEXT_TAG "%s\n", line);

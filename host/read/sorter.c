@@ -134,7 +134,7 @@ static void hold(struct sorter *sorter, const struct packet *packet)
     sorter->held[at] = *packet;
     sorter->held[at].payload = memcpy(sorter->payloads[at], packet->payload, packet->size);
     if (sorter->held_count == (sorter->last_place ? SORTER_WINDOW : 2))
-        pass_held(sorter);
+        settle(sorter);
 }
 
 static bool is_held(const struct sorter *sorter, const struct packet *packet)
@@ -143,14 +143,16 @@ static bool is_held(const struct sorter *sorter, const struct packet *packet)
     return at < sorter->held_count && sorter->held[at].crc == packet->crc;
 }
 
-/* A repeat that leads up to where the stream was is no boot, unless it has the boot's own packet.
- */
+/* Repeats are held only while they may be another boot. They are none if they lead up to where the
+ * stream was, unless they have the boot's own packet. */
 static bool joins_held(const struct sorter *sorter, const struct packet *packet)
 {
-    return sorter->held_count && !sorter->is_overtaken &&
-           follows(&sorter->held[sorter->held_count - 1], packet) &&
-           (!follows(&sorter->last, packet) || packet_is_boot(sorter->held) ||
-            !is_repeat(sorter, sorter->held));
+    if (!sorter->held_count || sorter->is_overtaken ||
+        !follows(&sorter->held[sorter->held_count - 1], packet))
+        return false;
+    return is_repeat(sorter, sorter->held)
+               ? packet_is_boot(sorter->held) || !follows(&sorter->last, packet)
+               : !is_repeat(sorter, packet);
 }
 
 /* A capture's first packet may have strayed too, so it waits for the second. */

@@ -6,13 +6,13 @@
 
 #define TKP_FORMAT_VERSION 2
 
-/* ---- Packets: size (2), version and restart flag (1), sequence (2), payload, CRC-32 (4) -------
- */
+/* ---- Packets: size (2), version and restart flag (1), sequence (2), the low half of the last
+ * packet's CRC (2), payload, CRC-32 (4) -------------------------------------------------------- */
 
 #define TKP_TEXT_TAG "~tkp:"
 #define TKP_BINARY_TAG "\xf7\xc1" /* neither byte occurs in UTF-8 */
 
-#define TKP_PACKET_HEAD 5
+#define TKP_PACKET_HEAD 7
 #define TKP_PACKET_CRC 4
 #define TKP_PACKET_MAX 513
 #define TKP_PAYLOAD_MAX (TKP_PACKET_MAX - TKP_PACKET_HEAD - TKP_PACKET_CRC)
@@ -47,7 +47,7 @@ enum tkp_record_kind {
     TKP_RECORD_LABELS,      /* the task and the labels of the track's next samples and calls */
     TKP_RECORD_NAME,        /* the text of a name that the ELF file does not hold */
     TKP_RECORD_EVENT,
-    TKP_RECORD_CALL,   /* a sample on demand */
+    TKP_RECORD_CALL,  /* a sample on demand */
     TKP_RECORD_COUNT, /* how many things of one kind the track could not record */
     TKP_RECORD_KINDS,
 };

@@ -1,6 +1,7 @@
 /* Whatever the link does to a capture, nothing comes out that did not go in, and all that is lost
  * is counted. recording_read() checks the first in every case. */
 #include "arena.h"
+#include "profile/timeline.h"
 #include "read/sorter.h"
 #include "support/memory_source.h"
 #include "support/recording.h"
@@ -127,20 +128,33 @@ static void harm_bytes(enum harm harm, GByteArray *bytes)
         insert(bytes, at, more, size);
 }
 
-/* Marks the packets that are still whole, and returns how many bad ones lie after the last. */
-static uint64_t find_arrivals(const GByteArray *bytes, bool *arrived)
+struct arrivals {
+    guint missing, late; /* a late one first comes after one that was sent later */
+    bool has_both_ends;
+};
+
+/* Marks the packets that are still whole. */
+static struct arrivals find_arrivals(const GByteArray *bytes, bool *arrived, guint count)
 {
     static struct framer framer;
     memset(&framer, 0, offsetof(struct framer, buffer));
     framer.source =
         (struct source){memory_read, NULL, &(struct memory){bytes->data, bytes->len, 0}};
+    struct arrivals arrivals = {.missing = count};
     struct packet packet;
-    for (enum found found; (found = framer_next(&framer, &packet)) != FOUND_NOTHING_MORE;)
-        if (found == FOUND_PACKET)
-            arrived[packet.sequence] = true;
-        else
+    guint highest = 0;
+    for (enum found found; (found = framer_next(&framer, &packet)) != FOUND_NOTHING_MORE;) {
+        if (found == FOUND_ARENA) {
             framer_skip(&framer, 1);
-    return framer.failures;
+        } else if (!arrived[packet.sequence]) {
+            arrived[packet.sequence] = true;
+            arrivals.missing--;
+            arrivals.late += packet.sequence < highest;
+            highest = MAX(highest, packet.sequence);
+        }
+    }
+    arrivals.has_both_ends = !framer.failures && arrived[0] && arrived[count - 1];
+    return arrivals;
 }
 
 static void check_case(const struct recording *recording, enum harm harm)
@@ -153,22 +167,18 @@ static void check_case(const struct recording *recording, enum harm harm)
         harm_bytes(fake_random(DROP_PACKETS), bytes);
 
     g_autofree bool *arrived = g_new0(bool, count);
-    const bool has_both_ends = !find_arrivals(bytes, arrived) && arrived[0] && arrived[count - 1];
-    guint missing = 0;
-    for (guint i = 0; i < count; i++)
-        missing += !arrived[i];
-
+    const struct arrivals arrivals = find_arrivals(bytes, arrived, count);
     const struct outcome outcome = recording_read(recording, NULL, bytes->data, bytes->len);
     const struct health *const health = &outcome.health;
     assert_int_equal(outcome.repeats, 0);
-    if (harm == MOVE_PACKET) { /* one that is too late is lost */
-        assert_in_range(health->capture.damaged_packets,
-                        outcome.items[0] < item_count(recording) && !health->lost_ns, 1);
-    } else {
+    if (!arrivals.late) {
         assert_true(outcome.items[0] >= whole_items(recording, arrived));
         assert_true(health->runs <= 1);
-        if (has_both_ends)
-            assert_int_equal(health->capture.damaged_packets, missing);
+        if (arrivals.has_both_ends)
+            assert_int_equal(health->capture.damaged_packets, arrivals.missing);
+    } else if (harm == MOVE_PACKET) { /* one that is too late is lost */
+        assert_in_range(health->capture.damaged_packets,
+                        outcome.items[0] < item_count(recording) && !health->lost_ns, 1);
     }
     if (health->runs == 1 && !health->unfinished_runs && outcome.items[0])
         assert_int_equal(periods_of(health), recording->periods);
@@ -219,6 +229,15 @@ TEST(packets_that_change_places_or_come_again_cost_nothing)
                      1);
         assert_whole(recording, READ_STRETCHES(recording, 0, ALL, i + 2, ALL), 1);
     }
+}
+
+TEST(what_is_sent_again_long_after_a_loss_is_not_another_run)
+{
+    g_autoptr(recording_t) recording = recording_make((struct plan){1, 1, 200, 48});
+    const struct outcome outcome = READ_STRETCHES(recording, 0, 10, 11, 60, 5, ALL);
+    assert_int_equal(outcome.repeats, 0);
+    assert_int_equal(outcome.health.capture.damaged_packets, 1);
+    assert_int_equal(periods_of(&outcome.health), recording->periods);
 }
 
 TEST(an_emulator_that_boots_alike_twice_gives_two_runs)
@@ -277,15 +296,41 @@ TEST(sequence_numbers_may_wrap_and_a_gap_may_span_them_all)
     }
 }
 
+static void see_count(const struct record *record, void *timeline)
+{
+    timeline_add(timeline, record);
+}
+
+TEST(a_count_of_what_the_target_refused_goes_on_past_its_wrap)
+{
+    fake_reset(NULL);
+    fake_start();
+    const uint32_t step = 0x70000000;
+    for (int i = 0; i < 5; i++) {
+        tkp_the_arena->cores[0].counts[TKP_COUNT_CALLS_SKIPPED] += step;
+        fake_ticks(TKP_SEGMENT_SAMPLES + 1);
+        fake_flush();
+    }
+    g_autoptr(program_t) program = program_open(&(struct program_options){0}, NULL);
+    g_autoptr(profile_t) profile = profile_new(program);
+    struct timeline *const timeline = timeline_new(profile, NULL);
+    read_memory((struct memory){fake.wire, fake.sent, 0}, see_count, timeline,
+                &profile->health.capture, NULL);
+    timeline_free(timeline);
+    assert_int_equal(profile->health.counts[TKP_COUNT_CALLS_SKIPPED], 5 * (uint64_t)step);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_capture_can_be_cut_at_every_byte_from_either_end),
         cmocka_unit_test(in_100000_cases_of_damage_each_tick_is_read_dropped_or_counted_as_lost),
         cmocka_unit_test(packets_that_change_places_or_come_again_cost_nothing),
+        cmocka_unit_test(what_is_sent_again_long_after_a_loss_is_not_another_run),
         cmocka_unit_test(an_emulator_that_boots_alike_twice_gives_two_runs),
         cmocka_unit_test(a_reboot_at_any_packet_that_loses_any_of_its_first_invents_nothing),
         cmocka_unit_test(sequence_numbers_may_wrap_and_a_gap_may_span_them_all),
+        cmocka_unit_test(a_count_of_what_the_target_refused_goes_on_past_its_wrap),
     };
     return cmocka_run_group_tests_name("damage", tests, NULL, NULL);
 }

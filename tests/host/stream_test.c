@@ -1,8 +1,7 @@
 /* What goes into the real core comes out of the real decoder, under seeded random use. */
 #include "arena.h"
-#include "read/capture.h"
-#include "support/command.h"
 #include "support/fake_target.h"
+#include "support/memory_source.h"
 
 #define SEEDS 150
 #define FAR_CODE 0xffff000012340000U
@@ -21,8 +20,7 @@ static struct trial {
     uint32_t periods[FAKE_CORES];
     uintptr_t frames[TKP_MAX_DEPTH + 10];
     unsigned depth;
-    bool may_skip, ended;
-    uint64_t decoded;
+    bool ended;
 } trial;
 
 static uintptr_t random_address(void)
@@ -168,26 +166,10 @@ static void check_record(const struct record *record, void *user)
         return;
 
     const unsigned core = record->position->track;
-    bool same;
-    do {
-        assert_true(trial.matched[core] < trial.expected[core]->len);
-        same = is_same(
-            record, &g_array_index(trial.expected[core], struct expected, trial.matched[core]++));
-    } while (!same && trial.may_skip);
-    assert_true(same);
+    assert_true(trial.matched[core] < trial.expected[core]->len);
+    assert_true(is_same(
+        record, &g_array_index(trial.expected[core], struct expected, trial.matched[core]++)));
     trial.sampled[core] += record->sample.weight;
-    trial.decoded++;
-}
-
-static struct capture_summary decode(const uint8_t *bytes, size_t size)
-{
-    const char *const path = scratch("stream");
-    assert_true(g_file_set_contents(path, (const char *)bytes, (gssize)size, NULL));
-    memset(trial.matched, 0, sizeof trial.matched);
-    trial.decoded = 0;
-    struct capture_summary summary;
-    capture_read(path, check_record, NULL, &summary, NULL);
-    return summary;
 }
 
 TEST(every_period_arrives_as_its_own_sample_or_is_counted_as_dropped)
@@ -195,7 +177,9 @@ TEST(every_period_arrives_as_its_own_sample_or_is_counted_as_dropped)
     unsigned runs_with_drops = 0;
     for (uint64_t seed = 1; seed <= SEEDS; seed++) {
         run_target(seed);
-        const struct capture_summary summary = decode(fake.wire, fake.sent);
+        struct capture_summary summary;
+        assert_true(read_memory((struct memory){fake.wire, fake.sent, 0}, check_record, NULL,
+                                &summary, NULL));
         assert_int_equal(summary.damaged_packets, 0);
         assert_int_equal(summary.packet_bytes, fake.sent);
         assert_true(trial.ended);
@@ -208,45 +192,40 @@ TEST(every_period_arrives_as_its_own_sample_or_is_counted_as_dropped)
     assert_in_range(runs_with_drops, SEEDS / 5, SEEDS * 4 / 5);
 }
 
-TEST(a_damaged_byte_costs_one_segment_at_most_and_invents_nothing)
+struct extent {
+    unsigned samples;
+    uint64_t first_ticks[FAKE_CORES];
+};
+
+static void check_extent(const struct record *record, void *user)
 {
-    for (uint64_t seed = 1; seed <= 20; seed++) {
-        run_target(seed);
-        decode(fake.wire, fake.sent);
-        const uint64_t all = trial.decoded;
-        trial.may_skip = true;
-        for (int i = 0; i < 20; i++) {
-            const uint32_t at = fake_random((uint32_t)fake.sent);
-            const uint8_t flip = (uint8_t)(1 + fake_random(255));
-            fake.wire[at] ^= flip;
-            const struct capture_summary summary = decode(fake.wire, fake.sent);
-            fake.wire[at] ^= flip;
-            assert_in_range(all - trial.decoded, 0, TKP_SEGMENT_SAMPLES);
-            assert_in_range(summary.damaged_packets,
-                            trial.decoded < all && at >= sizeof TKP_TEXT_TAG, 1);
-        }
-    }
+    struct extent *const extent = user;
+    if (record->kind == RECORD_HEADER)
+        *extent = (struct extent){0};
+    if (record->kind != RECORD_SAMPLE)
+        return;
+    const uint64_t ticks = record->position->slot * record->position->schedule.period + 1;
+    uint64_t *const first = &extent->first_ticks[record->position->track];
+    *first = *first ? *first : ticks;
+    assert_in_range(++extent->samples, 1, TKP_SEGMENT_SAMPLES);
+    assert_in_range(ticks - MIN(ticks, *first), 0, fake.clock_hz);
 }
 
-TEST(a_capture_cut_at_either_end_invents_nothing)
+/* What a segment holds is what a damaged packet can cost. */
+TEST(a_segment_holds_1024_samples_at_most_and_a_second_of_each_core)
 {
-    run_target(7);
-    trial.may_skip = true;
-    uint64_t decoded = 0;
-    for (int i = 0; i < 200; i++) {
-        const uint32_t start = fake_random((uint32_t)fake.sent);
-        decode(fake.wire + start, fake_random((uint32_t)fake.sent - start));
-        decoded += trial.decoded;
+    for (uint64_t seed = 1; seed <= SEEDS; seed++) {
+        run_target(seed);
+        read_memory((struct memory){fake.wire, fake.sent, 0}, check_extent, &(struct extent){0},
+                    &(struct capture_summary){0}, NULL);
     }
-    assert_true(decoded > 0);
 }
 
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_period_arrives_as_its_own_sample_or_is_counted_as_dropped),
-        cmocka_unit_test(a_damaged_byte_costs_one_segment_at_most_and_invents_nothing),
-        cmocka_unit_test(a_capture_cut_at_either_end_invents_nothing),
+        cmocka_unit_test(a_segment_holds_1024_samples_at_most_and_a_second_of_each_core),
     };
     return cmocka_run_group_tests_name("stream", tests, NULL, NULL);
 }
