@@ -67,6 +67,34 @@ double health_own_share(const struct health *health)
 
 #define ADD(concerns, ...) g_ptr_array_add(concerns, g_strdup_printf(__VA_ARGS__))
 
+static const char *damage_remedy(const struct health *health)
+{
+    const struct capture_summary *const capture = &health->capture;
+    return capture->is_ram_dump
+               ? "Stop every core before the dump, and check that nothing overwrites the arena."
+           : capture->unsound_segments
+               ? "Some are whole, but past the format's limits. " CAPTURE_PAST_LIMITS
+           : capture->looks_mangled   ? CAPTURE_MANGLED
+           : capture->damaged_packets ? "Check the cable and the baud rate, and that nothing cuts "
+                                        "long lines or writes into them."
+                                      : "To get them all, start recording before the board starts.";
+}
+
+static void add_damage(const struct health *health, GPtrArray *concerns)
+{
+    const uint64_t damaged = health->capture.damaged_packets;
+    if (damaged && health->capture.is_ram_dump)
+        ADD(concerns,
+            "The samples of %" PRIu64
+            " cores are damaged in the dump, and are read only up to there. %s",
+            damaged, damage_remedy(health));
+    else if (damaged || health->lost_ns > health_overwritten_ns(health))
+        ADD(concerns,
+            "%" PRIu64 " packets are damaged or missing, and %" PRIu64
+            " samples are known to be lost. %s",
+            damaged, health_periods(health, health->lost_ns), damage_remedy(health));
+}
+
 static void add_losses(const struct health *health, GPtrArray *concerns)
 {
     const uint64_t dropped = health_dropped(health);
@@ -79,15 +107,11 @@ static void add_losses(const struct health *health, GPtrArray *concerns)
     if (health->traits & TKP_TRAIT_RECORDER)
         ADD(concerns, "This is from a flight recorder, which keeps only the newest samples. A "
                       "larger arena keeps more.");
-    if (health->capture.damaged_packets || health->lost_ns > health_overwritten_ns(health))
-        ADD(concerns,
-            "%" PRIu64 " packets are damaged or missing, and %" PRIu64 " samples are known to be "
-            "lost. %s",
-            health->capture.damaged_packets, health_periods(health, health->lost_ns),
-            health->capture.looks_mangled ? CAPTURE_MANGLED
-            : health->capture.damaged_packets
-                ? "Check the cable and the baud rate."
-                : "To get them all, start recording before the board starts.");
+    else if (health->capture.is_ram_dump)
+        ADD(concerns, "This is from a dump of an arena that is no flight recorder. It lacks the "
+                      "samples that had been sent, and any that came once it was full. To keep the "
+                      "newest, build with RECORDER=yes, or call tkp_init_recorder().");
+    add_damage(health, concerns);
     if (health->unfinished_runs)
         ADD(concerns,
             "The capture ends before sampling stopped, so any later samples are not in it.");

@@ -157,10 +157,11 @@ static bool explain_no_packets(const struct framer *framer, const char *name, GE
                     "name its file.",
                     name);
     if (framer->text_failed)
-        return FAIL(error,
-                    "every packet in %s is damaged. Check the baud rate, and that nothing wraps or "
-                    "cuts long lines.",
-                    name);
+        return FAIL(
+            error,
+            "every packet in %s is damaged. Check the baud rate, and that nothing cuts long "
+            "lines or writes into them.",
+            name);
     return FAIL(error,
                 "%s is not a tickprof capture: it holds no whole packet, and no arena. Give the "
                 "board's console "

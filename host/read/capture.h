@@ -11,19 +11,10 @@
     "LINK=text. "                                                                                  \
     "Otherwise check the cable and the baud rate."
 
-#define CAPTURE_PAST_LIMITS                                                                                                                 \
-    "A stack may have " G_STRINGIFY(TKP_FORMAT_MAX_DEPTH) " frames and " G_STRINGIFY(TKP_FORMAT_MAX_LABELS) " labels, a name " G_STRINGIFY( \
-        TKP_FORMAT_MAX_NAME) " bytes, and a run " G_STRINGIFY(TKP_FORMAT_MAX_TRACKS) " cores. "                                             \
-                                                                                     "Check that "                                          \
-                                                                                     "nothing "                                             \
-                                                                                     "overwrites "                                          \
-                                                                                     "the arena, "                                          \
-                                                                                     "and use "                                             \
-                                                                                     "the "                                                 \
-                                                                                     "tickprof "                                            \
-                                                                                     "that came "                                           \
-                                                                                     "with the "                                            \
-                                                                                     "runtime."
+#define CAPTURE_PAST_LIMITS                                                                        \
+    "Those are 250 frames and 63 labels in a stack, 255 bytes in a name, 256 cores, and 4 MiB in " \
+    "a segment. Check that nothing overwrites the arena, and use the tickprof that came with the " \
+    "runtime."
 
 struct capture_summary {
     uint64_t packets;

@@ -56,23 +56,37 @@ static size_t match_tag(const uint8_t *at, size_t left, const char *tag)
     return memcmp(at, tag, MIN(left, size)) != 0 ? 0 : left < size ? NEED_MORE : size;
 }
 
-/* The packet gives its own size, so whatever a logger put after it on the line does no harm. */
+/* The decoder passes over all that is not base64. */
+static size_t parse_text(struct framer *framer, const uint8_t *at, size_t size,
+                         struct packet *packet)
+{
+    gint state = 0;
+    guint save = 0;
+    const size_t decoded =
+        g_base64_decode_step((const gchar *)at, size, framer->decoded, &state, &save);
+    return BASE64_SIZE(parse(framer->decoded, decoded, packet));
+}
+
+/* The packet gives its own size, so whatever a logger put after it on the line does no harm. If a
+ * terminal wrapped the line, the packet goes on up to the next tag. */
 static size_t match_text(struct framer *framer, const uint8_t *at, size_t left,
                          struct packet *packet)
 {
-    const size_t most = MIN(left, BASE64_SIZE(TKP_PACKET_MAX) + 2);
+    const uint8_t *const next_tag = memchr(at, *TKP_TEXT_TAG, MIN(left, TEXT_PACKET_MAX));
+    const size_t most = next_tag ? (size_t)(next_tag - at) : MIN(left, TEXT_PACKET_MAX);
     const uint8_t *const newline = memchr(at, '\n', most);
-    const bool is_cut = !newline && left < BASE64_SIZE(TKP_PACKET_MAX) + 2;
+    size_t size = newline ? parse_text(framer, at, (size_t)(newline - at), packet) : 0;
+    if (size)
+        return size + (at + size == newline);
+
+    const bool is_cut = !next_tag && left < TEXT_PACKET_MAX;
     if (is_cut && !framer->at_end)
         return NEED_MORE;
-    gint state = 0;
-    guint save = 0;
-    const size_t decoded = g_base64_decode_step(
-        (const gchar *)at, newline ? (size_t)(newline - at) : most, framer->decoded, &state, &save);
-    const size_t size = BASE64_SIZE(parse(framer->decoded, decoded, packet));
-    framer->failures += !size && !is_cut;
-    framer->text_failed |= !size && !is_cut;
-    return size + (size && at + size == newline);
+    size = parse_text(framer, at, most, packet);
+    const bool failed = !size && (newline || !is_cut);
+    framer->failures += failed;
+    framer->text_failed |= failed;
+    return size;
 }
 
 static size_t match_binary(struct framer *framer, const uint8_t *at, size_t left,
@@ -116,8 +130,9 @@ static void refill(struct framer *framer)
     const size_t got = result > 0 ? (size_t)result : 0;
     framer->error = result < 0 ? errno : 0;
     framer->at_end = got == 0;
-    if (framer->bytes == 0)
-        memcpy(framer->first, framer->buffer, MIN(got, sizeof framer->first));
+    if (framer->bytes < sizeof framer->first)
+        memcpy(framer->first + framer->bytes, framer->buffer + left,
+               MIN(got, sizeof framer->first - framer->bytes));
     framer->bytes += got;
     framer->next = 0;
     framer->end = left + got;

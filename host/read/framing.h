@@ -8,6 +8,9 @@
 
 #include "tickprof/format.h"
 
+/* The longest packet as text, with room for the line ends of a narrow terminal. */
+#define TEXT_PACKET_MAX 768U
+
 struct packet {
     unsigned version;
     bool restart;
@@ -47,7 +50,7 @@ struct framer {
 
     size_t next, end;
     uint8_t buffer[1 << 16];
-    uint8_t decoded[TKP_PACKET_MAX + 3];
+    uint8_t decoded[TEXT_PACKET_MAX / 4 * 3 + 3];
 };
 
 enum found {

@@ -62,10 +62,16 @@ static void read_build_id(struct image *image)
     image->build_id_size = size > 0 ? (size_t)size : 0;
 }
 
-/* Without blocking, since a path from a capture may by now be a pipe's. */
+/* A path from a capture may by now be a pipe's or a device's, and to open one can disturb it. */
 static struct image *open_file(const char *path, GError **error)
 {
-    const int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (g_file_test(path, G_FILE_TEST_EXISTS) && !g_file_test(path, G_FILE_TEST_IS_REGULAR)) {
+        (void)FAIL(error,
+                   "%s is a folder, a pipe or a device. --elf needs a file, such as firmware.elf.",
+                   path);
+        return NULL;
+    }
+    const int fd = open(path, O_RDONLY | O_CLOEXEC);
     if (fd < 0) {
         (void)FAIL_SYSTEM(error, errno, "cannot open %s", path);
         return NULL;

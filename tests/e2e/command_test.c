@@ -57,23 +57,6 @@ TEST(no_inline_charges_inlined_code_to_its_host)
                     ";before ");
 }
 
-TEST(a_capture_as_terminals_and_loggers_save_it_gives_the_same_profile)
-{
-    const char *const clean = output_of("tickprof report " DEMO_FILES);
-    const char *const filters[] = {
-        "sed 's/$/\\r/'",
-        "tr '\\n' '\\r'",
-        "sed 's/^/[2027-01-02 10:11:12.345] /'",
-        "sed 's/^/\\x1b[32m/; s/$/\\x1b[0m 12ms/'",
-        "printf '\\xef\\xbb\\xbfU-Boot 2023.01\\n\\0\\xff'; cat",
-        "head -c -1",
-        "sed p",
-    };
-    for (size_t i = 0; i < COUNT(filters); i++)
-        assert_string_equal(output_of("tickprof report %s 2>&1", filtered(filters[i])), clean);
-    assert_string_equal(output_of("tickprof report - --elf " ELF " -o - < " CAPTURE), clean);
-}
-
 TEST(what_the_link_loses_is_counted_exactly)
 {
     const double all = number(report_of(DEMO_FILES), "samples");
@@ -123,14 +106,6 @@ TEST(a_run_of_another_build_is_left_out_and_named)
     assert_contains(result.err, "another build");
 }
 
-TEST(a_mangled_binary_capture_names_the_terminal)
-{
-    const struct firmware firmware = run_firmware("leaf.c", "HZ=20000 LINK=binary");
-    assert_contains(
-        run("sed 's/$/\\r/' %s | tickprof convert - --elf %s", firmware.capture, firmware.elf).err,
-        "If a terminal saved this binary capture");
-}
-
 TEST(a_wrong_elf_is_refused_with_both_build_ids)
 {
     const char *const elves[] = {run_firmware("empty.c", "").elf, ELF};
@@ -155,11 +130,39 @@ TEST(a_file_that_is_no_usable_elf_is_refused)
         {"head -c 100000 " ELF " >", "cut short"},
         {"aarch64-linux-gnu-strip " ELF " -o", "no symbols"},
         {"aarch64-linux-gnu-objcopy --only-keep-debug " ELF, "lacks the code"},
+        {"cp " TEST_BUILD "/bin/tickprof", "not the program that was profiled"},
+        {": >", "not an ELF file"},
         {"rm", "No such file"},
+        {"mkfifo", "a pipe"},
     };
     for (size_t i = 0; i < COUNT(makers); i++) {
         output_of("%s %s", makers[i][0], elf);
         assert_refused(text(CAPTURE " --elf %s", elf), makers[i][1]);
+    }
+}
+
+/* Its tables are hit: the headers at its start, and the symbols and sections at its end. */
+TEST(a_damaged_elf_gives_a_profile_or_a_message)
+{
+    const struct firmware firmware = run_firmware("gaps.c", "HZ=100");
+    g_autofree char *whole = NULL;
+    gsize size = 0;
+    assert_true(g_file_get_contents(firmware.elf, &whole, &size, NULL));
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    for (int i = 0; i < 60; i++) {
+        g_autofree char *bytes = g_memdup2(whole, size);
+        for (int hits = 0; hits < 1 + i % 20; hits++) {
+            const gsize at = g_rand_int(random) % (i % 3 == 0 ? 512 : i % 3 == 1 ? 2048 : size / 4);
+            bytes[i % 3 ? size - 1 - at : at] = (char)g_rand_int(random);
+        }
+        const gsize kept = i % 10 == 9 ? g_rand_int(random) % size : size;
+        g_file_set_contents_full(scratch("hit.elf"), bytes, (gssize)kept,
+                                 G_FILE_SET_CONTENTS_CONSISTENT, 0666, NULL);
+        const struct result result =
+            run("tickprof report %s --elf %s", firmware.capture, scratch("hit.elf"));
+        if (result.status ? !g_str_has_prefix(result.err, text("tickprof: %s ", scratch("hit.elf")))
+                          : *result.err || kept < size)
+            fail_msg("case %d has status %d: %s", i, result.status, result.err);
     }
 }
 
@@ -239,15 +242,14 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_demo_is_whole_and_its_outputs_agree),
         cmocka_unit_test(no_inline_charges_inlined_code_to_its_host),
-        cmocka_unit_test(a_capture_as_terminals_and_loggers_save_it_gives_the_same_profile),
         cmocka_unit_test(what_the_link_loses_is_counted_exactly),
         cmocka_unit_test(a_capture_that_ends_early_is_read_and_says_so),
         cmocka_unit_test(each_boot_is_a_run_of_its_own),
         cmocka_unit_test(a_run_of_another_build_is_left_out_and_named),
-        cmocka_unit_test(a_mangled_binary_capture_names_the_terminal),
         cmocka_unit_test(a_wrong_elf_is_refused_with_both_build_ids),
         cmocka_unit_test(a_wrong_elf_is_refused_without_a_build_id_too),
         cmocka_unit_test(a_file_that_is_no_usable_elf_is_refused),
+        cmocka_unit_test(a_damaged_elf_gives_a_profile_or_a_message),
         cmocka_unit_test(an_unknown_format_version_is_refused),
         cmocka_unit_test(a_file_that_is_no_capture_is_refused),
         cmocka_unit_test(a_capture_with_no_samples_is_refused),

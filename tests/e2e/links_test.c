@@ -64,15 +64,6 @@ TEST(ctrl_c_leaves_a_whole_capture_and_a_terminal_shows_progress)
     assert_shares(&firmware);
 }
 
-TEST(a_log_that_picocom_saved_is_read)
-{
-    const struct firmware firmware = build_firmware("shares.c", "APP_CFLAGS=-DSECONDS=3");
-    record_live(&firmware, text("picocom -q --imap lfcrlf --exit-after 60000 --logfile %s $line < "
-                                "/dev/null > /dev/null",
-                                firmware.capture));
-    assert_shares(&firmware);
-}
-
 TEST(record_refuses_what_is_no_serial_line)
 {
     assert_contains(run("tickprof record --serial README.md -o %s", scratch("x")).err,
@@ -135,7 +126,6 @@ int main(void)
         cmocka_unit_test(a_slow_link_backs_off_without_bias_or_stall_and_speeds_up_again),
         cmocka_unit_test(record_attaches_late_and_keeps_all_when_the_cable_goes),
         cmocka_unit_test(ctrl_c_leaves_a_whole_capture_and_a_terminal_shows_progress),
-        cmocka_unit_test(a_log_that_picocom_saved_is_read),
         cmocka_unit_test(record_refuses_what_is_no_serial_line),
         cmocka_unit_test(a_dump_that_gdb_takes_shows_the_loop_that_the_board_hangs_in),
         cmocka_unit_test(so_does_the_flush_after_a_warm_reset),

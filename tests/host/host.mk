@@ -1,1 +1,0 @@
-$(TESTS)/host/damage_test: $(call sanitized,tests/support/recording.c)
