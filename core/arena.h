@@ -77,7 +77,7 @@ struct tkp_core {
     struct task *task;
     struct tkp_extent stack;        /* the last one of the arena's that a sample was on */
     uint64_t calls_until;           /* see events.c */
-    volatile uint64_t named_at;     /* the time of the last record that may hold a name */
+    _Atomic uint64_t named_at;      /* the time of the last record that may hold a name */
     _Atomic uint64_t left_until;    /* every record from before this time has left the ring */
     struct tkp_name *_Atomic claim; /* see local.c */
     uint32_t calm;                  /* samples that have found the back-off higher than needed */
@@ -103,7 +103,7 @@ struct tkp_stream {
     uint64_t newest_time;  /* of the last one encoded */
     uint64_t segment_time; /* of the segment's first */
     uint64_t round_time;
-    uint32_t segment; /* counted from 1 */
+    uint64_t segment; /* counted from 1. Its low half tells it from any recent one, and is not 0. */
     uint32_t segment_samples;
     uint32_t track; /* the one that records now refer to */
     uint32_t turn;  /* the core that this round has reached */
@@ -114,7 +114,7 @@ struct tkp_stream {
     bool in_segment;
     bool restart; /* `bytes` begins a segment */
     bool sealed;  /* all of `bytes` must leave before more is encoded */
-    volatile bool busy;
+    _Atomic bool busy;
     struct tkp_model model;
     uint8_t bytes[TKP_PAYLOAD_MAX + TKP_STEP_MAX];
 };

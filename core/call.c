@@ -32,7 +32,7 @@ void tkp_sample_caller(void)
         struct tkp_record *const record =
             record_open(core, ring_head(&core->ring), TKP_HELD_CALL, now);
         tkp_capture(core, record, &caller);
-        core->named_at = now;
+        record_note_names(core, now);
         tkp_record_commit(core, record);
     }
     tkp_visit_end(visit);

@@ -190,7 +190,6 @@ TKP_COLD static bool claim(struct tkp_stream *stream)
 
 static void release(struct tkp_stream *stream)
 {
-    atomic_signal_fence(memory_order_release);
     stream->busy = false;
 }
 

@@ -12,7 +12,8 @@ void tkp_encode_header(struct tkp_arena *arena)
     stream->track = TKP_NO_TRACK;
 
     put(stream, fixed(arena->head.recording, 32));
-    tkp_put_number(stream, ++stream->segment);
+    stream->segment += 1U + ((uint32_t)stream->segment == UINT32_MAX);
+    tkp_put_number(stream, stream->segment);
     tkp_put_number(stream, arena->head.clock_hz);
     tkp_put_number(stream, arena->head.traits);
     tkp_put_bytes(stream, arena->head.build_id, arena->head.build_id_size);
@@ -33,7 +34,7 @@ bool tkp_encode_track(struct tkp_arena *arena, uint32_t number)
 {
     struct tkp_stream *const stream = &arena->stream;
     struct tkp_track *const track = &tkp_core_at(arena, number)->track;
-    const bool described = track->segment == stream->segment;
+    const bool described = track->segment == (uint32_t)stream->segment;
     if (described && stream->track == number)
         return false;
     stream->track = number;
@@ -49,7 +50,7 @@ bool tkp_encode_track(struct tkp_arena *arena, uint32_t number)
     tkp_put_number(stream, track->cost);
     if (TKP_HOSTED)
         tkp_hosted_describe_thread(arena, number);
-    track->segment = stream->segment;
+    track->segment = (uint32_t)stream->segment;
     track->flags = 0;
     track->length = 0;
     track->label_words = 0;
@@ -100,7 +101,8 @@ bool tkp_encode_prelude(struct tkp_arena *arena, uint32_t number, const struct t
            tkp_encode_context(arena, &tkp_core_at(arena, number)->track, record);
 }
 
-void tkp_encode_sample(struct tkp_arena *arena, struct tkp_track *track, const struct tkp_record *record)
+void tkp_encode_sample(struct tkp_arena *arena, struct tkp_track *track,
+                       const struct tkp_record *record)
 {
     struct tkp_stream *const stream = &arena->stream;
     const bool on_time = tkp_is_on_time(record->late, track->period, arena->head.traits);

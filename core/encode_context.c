@@ -27,11 +27,11 @@ __attribute__((noinline)) static bool describe(struct tkp_arena *arena, tkp_addr
     }
     const tkp_address index = (name - arena->names.address) / TKP_NAME_SIZE;
     struct tkp_name *const slot = tkp_arena_names(arena) + (index < arena->names.count ? index : 0);
-    if (index >= arena->names.count || slot->sent_in == stream->segment)
+    if (index >= arena->names.count || slot->sent_in == (uint32_t)stream->segment)
         return false;
-    slot->sent_in = stream->segment;
-    tkp_encode_name(stream, arena->names.address + index * TKP_NAME_SIZE, slot->serial,
-                    slot->text, TKP_MAX_NAME);
+    slot->sent_in = (uint32_t)stream->segment;
+    tkp_encode_name(stream, arena->names.address + index * TKP_NAME_SIZE, slot->serial, slot->text,
+                    TKP_MAX_NAME);
     return true;
 }
 

@@ -13,7 +13,8 @@ bool tkp_event_fits(struct tkp_core *core, uint32_t need)
 }
 
 /* `start` is a RECORD_START(). */
-static void add_event(const char *name, int64_t value, uint32_t start)
+static inline __attribute__((always_inline)) void add_event(const char *name, int64_t value,
+                                                            uint32_t start)
 {
     const struct visit visit = visit_begin();
     struct tkp_core *const core = visit.core;
@@ -29,7 +30,7 @@ static void add_event(const char *name, int64_t value, uint32_t start)
         record->value_low = (uint32_t)value;
         record->value_high = (uint32_t)((uint64_t)value >> 32);
         core->event_gap = 0;
-        core->named_at = now;
+        record_note_names(core, now);
         if (TKP_RARELY(core->easy_bytes <= sizeof *record))
             tkp_record_commit(core, record);
         else
@@ -38,19 +39,25 @@ static void add_event(const char *name, int64_t value, uint32_t start)
     tkp_visit_end(visit);
 }
 
+/* With no value to keep, it saves and restores fewer registers. */
+__attribute__((noinline)) static void add_plain_event(const char *name, uint32_t start)
+{
+    add_event(name, 0, start);
+}
+
 void tkp_mark(const char *name)
 {
-    add_event(name, 0, RECORD_START(TKP_HELD_EVENT, TKP_EVENT_MARKER, 0));
+    add_plain_event(name, RECORD_START(TKP_HELD_EVENT, TKP_EVENT_MARKER, 0));
 }
 
 void tkp_span_begin(const char *name)
 {
-    add_event(name, 0, RECORD_START(TKP_HELD_EVENT, TKP_EVENT_SPAN_BEGIN, 0));
+    add_plain_event(name, RECORD_START(TKP_HELD_EVENT, TKP_EVENT_SPAN_BEGIN, 0));
 }
 
 void tkp_span_end(const char *name)
 {
-    add_event(name, 0, RECORD_START(TKP_HELD_EVENT, TKP_EVENT_SPAN_END, 0));
+    add_plain_event(name, RECORD_START(TKP_HELD_EVENT, TKP_EVENT_SPAN_END, 0));
 }
 
 void tkp_counter(const char *name, int64_t value)

@@ -90,6 +90,12 @@ static inline bool record_labels(struct tkp_record *record, const struct task *t
     return !suppressed;
 }
 
+/* For a record that may hold registered names; see names.c. */
+static inline void record_note_names(struct tkp_core *core, uint64_t now)
+{
+    atomic_store_explicit(&core->named_at, now, memory_order_relaxed);
+}
+
 static inline void ring_advance(struct tkp_ring *ring, uint32_t position)
 {
     /* Pairs with the drain's acquire: it sees the whole record or none of it. */

@@ -25,7 +25,7 @@ void tkp_sample_close(const struct tkp_interrupted *at, uint64_t now, struct tkp
 {
     if (at) {
         tkp_capture(core, record, at);
-        core->named_at = now;
+        record_note_names(core, now);
     }
     /* One slow sample, as under a debugger, says nothing of the next. */
     const uint32_t cost = record->cost = (uint32_t)(tkp_port_now() - now);

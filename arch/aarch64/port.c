@@ -22,15 +22,20 @@ uint32_t tkp_port_clock_hz(void)
     return (uint32_t)READ_SYSREG(cntfrq_el0);
 }
 
-/* With MPIDR_EL1.MT set, as from the Cortex-A55 on, Aff0 is a thread and Aff1 is the core. */
+/* Aff0 is the core and Aff1 its cluster, of up to four. With MPIDR_EL1.MT set, as from the
+ * Cortex-A55 on, Aff0 is a thread, Aff1 the core and Aff2 its cluster, of up to eight. Two cores
+ * must never share a number, so any that this does not cover gets one that no arena has. */
 uint32_t tkp_port_core(void)
 {
-    const uint32_t mpidr = (uint32_t)READ_SYSREG(mpidr_el1);
-    if (__builtin_expect(mpidr >> 24 & 1, 0)) {
-        __asm__ volatile(""); /* a branch is shorter than a choice */
-        return mpidr >> 8 & 0xff;
-    }
-    return mpidr & 0xff;
+    const uint64_t mpidr = READ_SYSREG(mpidr_el1);
+    const uint32_t aff0 = mpidr & 0xff;
+    if (__builtin_expect(!(mpidr & 0x1ffff00), 1))
+        return aff0;
+    const uint32_t aff1 = mpidr >> 8 & 0xff;
+    const uint32_t aff2 = mpidr >> 16 & 0xff;
+    if (mpidr >> 24 & 1)
+        return aff0 || (aff2 && aff1 >= 8) ? UINT32_MAX : aff1 + 8 * aff2;
+    return aff2 || aff0 >= 4 ? UINT32_MAX : aff0 + 4 * aff1;
 }
 
 uintptr_t tkp_port_mask(void)

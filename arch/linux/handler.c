@@ -100,7 +100,7 @@ static void sample(struct thread *thread, struct tkp_extent stack, const ucontex
     const struct tkp_interrupted at = machine_registers(context);
     if (tkp_known_task && !task_is_plain(tkp_known_task)) {
         tkp_thread_capture(thread, tkp_known_task, record, &at);
-        thread->core->named_at = now;
+        record_note_names(thread->core, now);
     } else {
         record_flags(record, TKP_IN_TASK, tkp_machine_walk(&thread->root, stack, &at, record));
     }

@@ -44,9 +44,11 @@ void tkp_hosted_describe_name(struct tkp_stream *stream, tkp_address name)
     const uintptr_t offset = name - (uintptr_t)tkp_name_table;
     const struct tkp_name *const slot =
         offset < sizeof tkp_name_table && offset % sizeof *slot == 0 ? (const void *)name : NULL;
-    const struct sent now = {name, tkp_the_arena->head.recording, stream->segment, slot ? slot->serial : 0};
+    const struct sent now = {name, tkp_the_arena->head.recording, (uint32_t)stream->segment,
+                             slot ? slot->serial : 0};
     struct sent *const sent = &all_sent[tkp_model_hash((uint32_t)name, SENT_BITS)];
-    if (!name || (sent->name == name && sent->recording == now.recording && sent->segment == now.segment && sent->serial == now.serial))
+    if (!name || (sent->name == name && sent->recording == now.recording &&
+                  sent->segment == now.segment && sent->serial == now.serial))
         return;
     *sent = now;
     if (slot) {

@@ -64,7 +64,7 @@ enum tkp_timer {
  * wait for the drain: 40 bytes each, plus 4 a frame and 20 a label. */
 #define TKP_ARENA_MIN(cores)                                                                       \
     (TKP_ARENA_SHARED + (cores) * (480 + 12 * TKP_MAX_DEPTH + 80 * TKP_MAX_LABELS))
-#define TKP_ARENA_SHARED (4672 + TKP_STEP_BOARD + 16 * (TKP_MAX_CODE_RANGES + TKP_MAX_STACKS))
+#define TKP_ARENA_SHARED (4680 + TKP_STEP_BOARD + 16 * (TKP_MAX_CODE_RANGES + TKP_MAX_STACKS))
 #define TKP_NAME_SIZE 80
 
 /* The most that the encoder adds at one step: a header, a sample or its labels. */

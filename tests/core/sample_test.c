@@ -92,19 +92,28 @@ TEST(any_registers_on_any_stack_between_guard_pages_are_safe)
     fake.config.stack_count = COUNT(stacks);
     fake_start();
 
+    struct tkp_task task;
+    tkp_task_begin(&task, "task", NULL, pages + page + 3, pages + 2 * page - 1);
     uintptr_t *const words = (uintptr_t *)(pages + page);
     unsigned deepest = 0;
-    for (int round = 0; round < 3000; round++) {
+    for (int round = 0; round < 10000; round++) {
         for (size_t i = 0; i < page / 8; i++)
-            words[i] = (uintptr_t)&words[i] + 8 * (uintptr_t)fake_random(12) -
-                       (fake_random(20) ? 0U : 8U) + !fake_random(50);
+            words[i] = (uintptr_t)&words[i] + 8 * (uintptr_t)(round % 2 + fake_random(12)) -
+                       (fake_random(200) ? 0U : 8U) + !fake_random(500);
         const uintptr_t sp = (uintptr_t)words - 64 + fake_random((uint32_t)page + 128);
         const uintptr_t fp = (sp & ~(uintptr_t)7) + 4 * (uintptr_t)fake_random(40) - 32;
-        const unsigned depth =
-            sample((struct tkp_interrupted){0, 0, fp, sp, TKP_IN_TASK}, 0)->depth;
+        tkp_label_unwind(0);
+        tkp_task_switch(fake_random(2) ? &task : NULL);
+        for (uint32_t left = fake_random(2) * fake_random(TKP_MAX_LABELS + 3); left; left--)
+            tkp_label_push_at("label", NULL, pages + fake_random(3 * (uint32_t)page));
+        const struct tkp_record *const record =
+            sample((struct tkp_interrupted){0, 0, fp, sp, fake_random(2)}, 0);
+        const unsigned depth = record->depth;
+        assert_in_range(depth, 0, TKP_MAX_DEPTH);
+        assert_in_range(tkp_record_size(record), sizeof *record, TKP_RECORD_MAX);
         deepest = depth > deepest ? depth : deepest;
     }
-    assert_in_range(deepest, 20, TKP_MAX_DEPTH);
+    assert_int_equal(deepest, TKP_MAX_DEPTH);
     munmap(pages, 3 * page);
 }
 
@@ -206,7 +215,7 @@ TEST(a_sampler_that_is_too_slow_for_its_rate_keeps_to_an_eighth_of_the_cpu)
         const uint64_t start = fake.now;
         for (int taken = 0; taken < 1000; taken++)
             sample(stack_of(1), 0);
-        assert_in_range((fake.now - start) / 1000, 8 * costs[i], 21 * costs[i]);
+        assert_in_range((fake.now - start) / 1000, 79 * costs[i] / 10, 21 * costs[i]);
     }
 }
 

@@ -1,0 +1,1 @@
+$(TESTS)/e2e/target_test: $(call sanitized,tests/support/footprint.c)
