@@ -80,7 +80,6 @@ struct tkp_core {
     _Atomic uint64_t named_at;      /* the time of the last record that may hold a name */
     _Atomic uint64_t left_until;    /* every record from before this time has left the ring */
     struct tkp_name *_Atomic claim; /* see local.c */
-    uint32_t calm;                  /* samples that have found the back-off higher than needed */
     _Atomic bool overwriting;       /* see recorder.c */
     struct tkp_track track;
     struct task own;

@@ -5,7 +5,7 @@ uint32_t tkp_ring_spare(struct tkp_core *core, uint32_t need)
     if (tkp_the_recorder)
         return tkp_the_recorder->make_room(core, need) ? core->ring.size : 0;
     const uint32_t room = ring_room(&core->ring);
-    return room > need ? room : 0;
+    return room > need ? room - need : 0;
 }
 
 void tkp_count_easy_bytes(struct tkp_core *core)

@@ -25,8 +25,8 @@ static inline uint32_t record_need(const struct task *task)
     return TKP_PLAIN_RECORD_MAX + LABEL_BYTES + task_label_bytes(task);
 }
 
-/* The ring's room, or 0 unless that is more than `need`. A flight recorder makes the room, and then
- * counts as empty. */
+/* The ring's room beyond `need`, or 0 if a record of that size does not fit. A flight recorder
+ * makes the room, and then counts as empty. */
 uint32_t tkp_ring_spare(struct tkp_core *core, uint32_t need);
 
 /* A record's first four bytes, as one little-endian word. */

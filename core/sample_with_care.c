@@ -2,7 +2,6 @@
 #include "record.h"
 #include "sample.h"
 
-#define CALM_SAMPLES 8
 #define SHARE_OF_THE_CPU 8 /* the sampler takes at most one part in so many */
 
 __attribute__((noinline)) void tkp_core_aim(struct tkp_core *core, uint64_t now)
@@ -37,17 +36,14 @@ void tkp_sample_close(const struct tkp_interrupted *at, uint64_t now, struct tkp
     tkp_port_timer_set(core->deadline);
 }
 
-/* The interval doubles for each sixteenth of the ring that is filled past nine. It halves again
- * only slowly, since a slow link empties the ring by the packet. It also doubles until the sampler
- * keeps to its share of the CPU, so no rate can starve the firmware. It is set before the next
- * sample's stack is known, so it favours none, whereas a full ring drops deep stacks sooner than
- * shallow ones. */
-static uint32_t back_off_for(struct tkp_core *core, uint32_t room)
+/* The interval doubles for each sixteenth of the ring short of seven that is spare, and shortens
+ * again as the ring empties. It also doubles until the sampler keeps to its share of the CPU, so no
+ * rate can starve the firmware. It is set before the next sample's stack is known, so it favours
+ * none, whereas a full ring drops deep stacks sooner than shallow ones. */
+static uint32_t back_off_for(const struct tkp_core *core, uint32_t room)
 {
     const uint32_t sixteenths_free = room / (core->ring.size / 16);
     uint32_t back_off = sixteenths_free < TKP_BACK_OFF_MAX ? TKP_BACK_OFF_MAX - sixteenths_free : 0;
-    if (back_off < core->schedule.back_off)
-        back_off = core->schedule.back_off - (++core->calm % CALM_SAMPLES == 0);
     while (back_off < TKP_BACK_OFF_MAX && takes_too_long(core, back_off))
         back_off++;
     return back_off;

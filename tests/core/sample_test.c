@@ -190,7 +190,7 @@ TEST(a_filling_arena_backs_off_and_a_full_one_counts_the_rest)
     uint32_t weight = 1;
     for (uint32_t at = 0; at != core()->ring.head;) {
         const struct tkp_record *const record = tkp_core_record(core(), at);
-        assert_in_range(record->weight, weight, at < core()->ring.size / 2 ? 1 : 2 * weight);
+        assert_in_range(record->weight, weight, at < core()->ring.size / 3 ? 1 : 2 * weight);
         kept += weight = record->weight;
         at = tkp_ring_next(&core()->ring, at, tkp_record_size(record));
     }
@@ -198,8 +198,8 @@ TEST(a_filling_arena_backs_off_and_a_full_one_counts_the_rest)
     assert_true(core()->dropped > 0);
     assert_int_equal(kept + core()->dropped, core()->slot - first);
 
-    for (int i = 0; i < 60; i++)
-        assert_in_range(sample(stack_of(1), 0)->weight, 1 + (i < 30), 128);
+    fake_flush();
+    fake_ticks(1);
     assert_int_equal(sample(stack_of(1), 0)->weight, 1);
 }
 

@@ -5,7 +5,7 @@
 TEST(a_slow_link_backs_off_without_bias_or_stall_and_speeds_up_again)
 {
     const struct firmware firmware =
-        run_firmware("shares.c", "HZ=20000 BAUD=192000 ARENA=20480 APP_CFLAGS=-DSECONDS=5");
+        run_firmware("shares.c", "HZ=20000 BAUD=192000 ARENA=16384 APP_CFLAGS=-DSECONDS=5");
     const json_t *const report = report_of(text("--no-inline %s", firmware.files));
     const double deep = number(function_in(report, "deep"), "total");
     const double shallow = number(function_in(report, "shallow"), "total");
@@ -15,7 +15,7 @@ TEST(a_slow_link_backs_off_without_bias_or_stall_and_speeds_up_again)
     assert_true(number(report, "backed_off") > 80000);
     assert_true(number(report, "wire_bytes") < 19200 * 6);
     assert_contains(output_of("tickprof report %s", firmware.files), "could not keep up");
-    assert_contains(output_of("tickprof dump %s | grep -A 70 ^paused | tail -1", firmware.capture),
+    assert_contains(output_of("tickprof dump %s | grep -A 20 ^paused | tail -1", firmware.capture),
                     " weight=1 ");
 }
 
