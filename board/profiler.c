@@ -81,7 +81,7 @@ static void init_runtime(uint32_t core_count)
 static uint64_t drain_period_ticks(uint32_t core_count)
 {
     const uint64_t spare = board_settings.arena_size - TKP_ARENA_MIN(core_count);
-    const uint64_t periods = 1 + spare / core_count / LARGEST_SAMPLE / 3;
+    const uint64_t periods = 1 + spare * 2 / 5 / core_count / LARGEST_SAMPLE;
     const uint64_t ticks = ticks_for_us(1000000) *
                            (periods < DRAIN_PERIODS_MAX ? periods : DRAIN_PERIODS_MAX) /
                            board_settings.hz;
@@ -183,6 +183,18 @@ const struct exception_frame *profiler_charged_frame(void)
     return cores[this_core()].charged_frame;
 }
 
+/* However high the rate and slow the CPU, the program gets three times what the drain took. */
+static void rest_after(uint64_t began)
+{
+    const uint64_t now = now_ticks();
+    const uint64_t rest = 3 * (now - began);
+    if (READ_SYSREG(cntp_cval_el0) < now + rest) {
+        const uint64_t most = ticks_for_us(1000 * PROFILER_DRAIN_MAX_MS);
+        WRITE_SYSREG(cntp_cval_el0, now + (rest < most ? rest : most));
+        ISB();
+    }
+}
+
 static void serve_link(uint32_t intid)
 {
     struct core *const core = &cores[this_core()];
@@ -192,9 +204,11 @@ static void serve_link(uint32_t intid)
     if (!board_try_lock())
         return;
     core->in_link_interrupt = true;
+    const uint64_t began = now_ticks();
     unmask_interrupts();
     link_pump();
     mask_interrupts();
+    rest_after(began);
     core->in_link_interrupt = false;
     board_release();
 }

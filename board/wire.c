@@ -20,11 +20,11 @@ size_t wire_send(const uint8_t *bytes, size_t size)
     if (!board_settings.paced || size == 0)
         return uart_send(bytes, size);
     const uint64_t now = now_ticks() << 8;
-    const uint64_t waiting =
-        busy_until > now ? (busy_until - now + byte_time() - 1) / byte_time() : 0;
+    const uint64_t each = byte_time();
+    const uint64_t waiting = busy_until > now ? (busy_until - now + each - 1) / each : 0;
     const size_t room = waiting < FIFO_SIZE ? FIFO_SIZE - waiting : 0;
     const size_t sent = uart_send(bytes, size < room ? size : room);
-    busy_until = (busy_until > now ? busy_until : now) + sent * byte_time();
+    busy_until = (busy_until > now ? busy_until : now) + sent * each;
     return sent;
 }
 

@@ -8,6 +8,7 @@ void tkp_put_bits(struct tkp_stream *stream, uint64_t value, uint32_t size)
     while (count >= 8) {
         count -= 8;
         stream->bytes[end++] = (uint8_t)(bits >> count);
+        __asm__("" : "+r"(count), "+r"(end)); /* or gcc works both out again after the loop */
     }
     stream->bits = bits;
     stream->bit_count = count;

@@ -4,7 +4,9 @@
 
 #include "arena.h"
 
-/* Up to 56 bits, of which `value` has no more. */
+#define CODE_BITS 56
+
+/* Up to so many bits, of which `value` has no more. */
 struct tkp_code {
     uint64_t value;
     uint32_t size;

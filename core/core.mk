@@ -4,4 +4,4 @@
 CORE_NOT_ON_LINUX := init.c control.c sample.c sample_with_care.c capture.c local.c recorder.c fault.c
 
 # These are compiled for speed. The rest does little for each sample, and is compiled for size.
-CORE_FOR_SPEED := sample.c labels.c events.c stack.c bits.c
+CORE_FOR_SPEED := sample.c labels.c events.c stack.c bits.c packet.c

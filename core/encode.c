@@ -105,6 +105,7 @@ void tkp_encode_sample(struct tkp_arena *arena, struct tkp_track *track,
                        const struct tkp_record *record)
 {
     struct tkp_stream *const stream = &arena->stream;
+    struct tkp_code kind = {0, 0}; /* if it is yet to be written */
     const bool on_time = tkp_is_on_time(record->late, track->period, arena->head.traits);
     const uint32_t pc_offset = tkp_locate(arena, record->pc);
     uint8_t *const last_gap = tkp_model_gap(&stream->model, pc_offset);
@@ -119,10 +120,10 @@ void tkp_encode_sample(struct tkp_arena *arena, struct tkp_track *track,
         tkp_put_kind(stream, TKP_RECORD_SAMPLE_GAP);
         tkp_put_golomb(stream, record->gap, TKP_ORDER_GAP);
     } else {
-        put(stream, golomb(TKP_RECORD_SAMPLE, TKP_ORDER_KIND));
+        kind = golomb(TKP_RECORD_SAMPLE, TKP_ORDER_KIND);
     }
     *last_gap = record->gap;
-    tkp_encode_stack(arena, track, record, pc_offset);
+    tkp_encode_stack(arena, track, record, pc_offset, kind);
 
     track->flags = record->flags;
     track->slot += record->weight;

@@ -66,7 +66,7 @@ bool tkp_encode_context(struct tkp_arena *arena, struct tkp_track *track,
     tkp_put_golomb(&arena->stream, tkp_record_label_count(record), TKP_ORDER_WORDS);
     tkp_put_golomb(&arena->stream, count - kept, TKP_ORDER_WORDS);
     for (uint32_t i = kept; i < count; i++)
-        tkp_encode_item(arena, tkp_label_parent(track->labels, i), track->labels[i], TKP_ITEM_WORD);
+        tkp_encode_word(arena, tkp_label_parent(track->labels, i), track->labels[i]);
     track->label_words = (uint16_t)count;
     return true;
 }
@@ -80,14 +80,15 @@ void tkp_encode_event(struct tkp_arena *arena, struct tkp_track *track,
     tkp_put_kind(stream, is_call ? TKP_RECORD_CALL : TKP_RECORD_EVENT);
     tkp_put_number(stream, time - track->event_time);
     track->event_time = time;
-    put(stream, fixed(record->flags, is_call ? TKP_BACK_OFF_SHIFT : TKP_EVENT_BITS));
     if (is_call) {
-        tkp_encode_stack(arena, track, record, tkp_locate(arena, record->pc));
+        tkp_encode_stack(arena, track, record, tkp_locate(arena, record->pc),
+                         fixed(record->flags, TKP_BACK_OFF_SHIFT));
         return;
     }
+    put(stream, fixed(record->flags, TKP_EVENT_BITS));
     const uint32_t kind = record->flags % TKP_EVENT_AFTER_GAP;
-    tkp_encode_item(arena, TKP_PARENT_OF_EVENTS + kind, (uint32_t)record->name, TKP_ITEM_WORD);
-    tkp_encode_item(arena, (uint32_t)record->name, (uint32_t)record->task, TKP_ITEM_WORD);
+    tkp_encode_word(arena, TKP_PARENT_OF_EVENTS + kind, (uint32_t)record->name);
+    tkp_encode_word(arena, (uint32_t)record->name, (uint32_t)record->task);
     if (kind == TKP_EVENT_COUNTER)
         tkp_put_number(stream, tkp_fold(tkp_record_value(record)));
 }

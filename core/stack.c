@@ -17,6 +17,12 @@ uint32_t tkp_locate_anywhere(const struct tkp_arena *arena, tkp_address address)
     return found;
 }
 
+enum item {
+    ITEM_FRAME,
+    ITEM_PC,
+    ITEM_WORD,
+};
+
 struct choice {
     struct tkp_code code;
     enum tkp_match match;
@@ -38,9 +44,9 @@ static inline uint32_t distance(uint32_t from, uint32_t to)
 }
 
 /* Where there are marks, the program's own range follows them, and has the shortest code. */
-static inline struct tkp_code whole(const struct tkp_arena *arena, uint32_t offset, enum tkp_item item)
+static inline struct tkp_code whole(const struct tkp_arena *arena, uint32_t offset, enum item item)
 {
-    if (item == TKP_ITEM_WORD)
+    if (item == ITEM_WORD)
         return fixed(offset, 32);
     const struct tkp_code anywhere =
         fixed(offset, tkp_bit_length(arena->head.code_span >> TKP_CODE_SHIFT));
@@ -56,9 +62,9 @@ static inline struct tkp_code whole(const struct tkp_arena *arena, uint32_t offs
 
 /* The shortest code for an offset that is a pc, or that the parent's list does not hold. */
 static inline struct choice approximate(const struct tkp_arena *arena, uint32_t parent,
-                                        uint32_t front, uint32_t offset, enum tkp_item item)
+                                        uint32_t front, uint32_t offset, enum item item)
 {
-    const bool is_pc = item == TKP_ITEM_PC;
+    const bool is_pc = item == ITEM_PC;
     const struct tkp_model *const model = &arena->stream.model;
     const uint32_t order = TKP_ORDER_DISTANCE(is_pc, TKP_CODE_SHIFT);
     const bool listed = model->links[front] != 0;
@@ -99,31 +105,69 @@ static inline struct choice approximate(const struct tkp_arena *arena, uint32_t 
     return (struct choice){code, match, nearest};
 }
 
-static inline struct choice choose(const struct tkp_arena *arena, uint32_t parent, uint32_t front,
-                                   uint32_t offset, enum tkp_item item)
+#define FIRST_RANK fixed(3, 2)
+#define EXACT_BITS 12
+
+/* If the list holds the value, this appends its code, of at most EXACT_BITS, and lets the model
+ * learn. */
+static inline __attribute__((always_inline)) bool
+match_exactly(struct tkp_model *model, uint32_t front, uint32_t value, struct tkp_code *code)
 {
-    const struct tkp_model *const model = &arena->stream.model;
-    uint32_t place = front;
-    for (uint32_t rank = 0; item != TKP_ITEM_PC && rank < TKP_MODEL_RANKS && model->links[place]; rank++) {
-        if (model->offset[model->links[place]] == offset)
-            return (struct choice){join(fixed(1, 1), golomb(rank, TKP_ORDER_RANK)), TKP_MATCH_EXACT,
-                                   place};
-        place = model->links[place];
+    const uint16_t first = model->links[front];
+    if (TKP_RARELY(!first))
+        return false;
+    if (__builtin_expect(model->offset[first] == value, 1)) {
+        *code = join(*code, FIRST_RANK);
+        return true;
     }
-    return approximate(arena, parent, front, offset, item);
+
+    struct tkp_code found = fixed(5, 3);
+    uint16_t place = first;
+    uint16_t entry = model->links[place];
+    if (!entry)
+        return false;
+    if (model->offset[entry] != value) {
+        uint32_t rank = 1;
+        do {
+            entry = model->links[place = entry];
+            if (!entry || ++rank == TKP_MODEL_RANKS)
+                return false;
+        } while (model->offset[entry] != value);
+        found = join(fixed(4, 3), golomb(rank - 2, TKP_ORDER_RANK));
+    }
+    *code = join(*code, found);
+    tkp_model_promote(model, front, place);
+    return true;
 }
 
-__attribute__((noinline)) void tkp_encode_item(struct tkp_arena *arena, uint32_t parent, uint32_t value, enum tkp_item item)
+/* Writes `before`, and then the value. */
+__attribute__((noinline)) static void put_inexactly(struct tkp_arena *arena, struct tkp_code before,
+                                                    uint32_t parent, uint32_t value, enum item item)
 {
     const uint32_t front = tkp_model_front(parent);
-    const struct choice choice = choose(arena, parent, front, value, item);
-    tkp_model_update(&arena->stream.model, front, choice.place, choice.match, value, item == TKP_ITEM_PC);
-    put(&arena->stream, choice.code);
+    const struct choice choice = approximate(arena, parent, front, value, item);
+    tkp_model_update(&arena->stream.model, front, choice.place, choice.match, value,
+                     item == ITEM_PC);
+    if (TKP_RARELY(before.size + choice.code.size > CODE_BITS)) {
+        put(&arena->stream, before);
+        before = fixed(0, 0);
+    }
+    put(&arena->stream, join(before, choice.code));
+}
+
+void tkp_encode_word(struct tkp_arena *arena, uint32_t parent, uint32_t word)
+{
+    struct tkp_code code = {0, 0};
+    if (match_exactly(&arena->stream.model, tkp_model_front(parent), word, &code))
+        put(&arena->stream, code);
+    else
+        put_inexactly(arena, code, parent, word, ITEM_WORD);
 }
 
 /* The chain is the return addresses from the root, then lr unless it repeats the last of them.
  * Returns how many at its start are as in the track's last sample. */
-static inline uint32_t update_chain(struct tkp_track *track, const struct tkp_record *record, const tkp_address *frames, bool with_lr)
+static inline uint32_t update_chain(struct tkp_track *track, const struct tkp_record *record,
+                                    const tkp_address *frames, bool with_lr)
 {
     const uint32_t depth = record->depth;
     const uint32_t common = depth < track->length ? depth : track->length;
@@ -143,24 +187,41 @@ static inline uint32_t update_chain(struct tkp_track *track, const struct tkp_re
 }
 
 void tkp_encode_stack(struct tkp_arena *arena, struct tkp_track *track,
-                      const struct tkp_record *record, uint32_t pc_offset)
+                      const struct tkp_record *record, uint32_t pc_offset, struct tkp_code before)
 {
     const tkp_address *const frames = tkp_record_frames(record);
     const bool with_lr = record->depth == 0 || record->lr != frames[0];
     const uint32_t last_length = track->length;
     const uint32_t kept = update_chain(track, record, frames, with_lr);
     const uint32_t length = track->length;
-    put(&arena->stream, join(join(fixed(with_lr, 1), golomb(last_length - kept, TKP_ORDER_POPPED)),
-                             golomb(length - kept, TKP_ORDER_PUSHED)));
+    struct tkp_code code =
+        join(join(join(before, fixed(with_lr, 1)), golomb(last_length - kept, TKP_ORDER_POPPED)),
+             golomb(length - kept, TKP_ORDER_PUSHED));
 
+    const struct tkp_extent first_range = arena->code[0];
     uint32_t above = kept;
     while (above && is_mark(tkp_locate(arena, track->chain[above - 1])))
         above--;
     uint32_t parent = above ? tkp_locate(arena, track->chain[above - 1]) : 0;
-    for (uint32_t i = kept; i < length; i++) {
-        const uint32_t offset = tkp_locate(arena, track->chain[i]);
-        tkp_encode_item(arena, parent, offset, TKP_ITEM_FRAME);
+    for (const tkp_address *next = track->chain + kept, *const end = track->chain + length;
+         next != end;) {
+        const tkp_address address = *next++;
+        const uint32_t offset = locate_near(arena, first_range, address);
+        if (TKP_RARELY(
+                !match_exactly(&arena->stream.model, tkp_model_front(parent), offset, &code))) {
+            put_inexactly(arena, code, parent, offset, ITEM_FRAME);
+            code = fixed(0, 0);
+        } else if (offset == parent) {
+            /* In recursion it is now first in its own list, and stays so. */
+            __asm__ volatile(""); /* or gcc makes the tests below for every frame */
+            for (; next != end && *next == address && code.size <= CODE_BITS - 2; next++)
+                code = join(code, FIRST_RANK);
+        }
+        if (TKP_RARELY(code.size > CODE_BITS - EXACT_BITS)) {
+            put(&arena->stream, code);
+            code = fixed(0, 0);
+        }
         parent = is_mark(offset) ? parent : offset;
     }
-    tkp_encode_item(arena, parent, pc_offset, TKP_ITEM_PC);
+    put_inexactly(arena, code, parent, pc_offset, ITEM_PC);
 }

@@ -2,4 +2,5 @@ bench_steady := SRC="bench/steady.c bench/timed_main.c" APP_LIBS=-Wl,--wrap=main
 bench_steady_unprofiled := $(bench_steady) APP_CFLAGS=-DUNPROFILED
 
 $(BENCH)/bench: tests/support/footprint.c
-run-bench: $(BENCH)/steady/capture.tkp $(BENCH)/steady_unprofiled/capture.tkp
+$(call part_needs,runtime,$(call captures,steady steady_unprofiled))
+$(BENCH)/steady/firmware.elf $(BENCH)/steady_unprofiled/firmware.elf: bench/steady.c

@@ -165,10 +165,15 @@ static uint64_t address_of(const struct header *header, uint32_t offset)
 }
 
 /* Reads a rank, and returns that place in the list. */
-static uint32_t read_place(struct decoder *decoder, uint32_t front)
+static uint32_t read_place(struct decoder *decoder, uint32_t front, enum tkp_match match)
 {
     const uint16_t *const links = decoder->model.links;
-    uint32_t rank = cursor_golomb(&decoder->cursor, TKP_ORDER_RANK, TKP_MODEL_RANKS - 1);
+    const uint32_t short_ranks = match == TKP_MATCH_EXACT && decoder->header.version > 1 ? 2 : 0;
+    uint32_t rank = 0;
+    while (rank < short_ranks && !cursor_fixed(&decoder->cursor, 1))
+        rank++;
+    if (rank == short_ranks)
+        rank += cursor_golomb(&decoder->cursor, TKP_ORDER_RANK, TKP_MODEL_RANKS - 1 - rank);
     uint32_t place = front;
     for (; rank && links[links[place]]; rank--)
         place = links[place];
@@ -217,7 +222,7 @@ static inline uint32_t read_item(struct decoder *decoder, uint32_t parent, enum 
     uint32_t place = front;
     uint32_t offset = parent;
     if (match == TKP_MATCH_EXACT || match == TKP_MATCH_NEAR) {
-        place = read_place(decoder, front);
+        place = read_place(decoder, front, match);
         offset = model->offset[model->links[place]];
     }
     if (match == TKP_MATCH_NONE)

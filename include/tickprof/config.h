@@ -19,7 +19,7 @@
 
 /* Labels that a task can be inside, at most 62. The outermost are kept. */
 #ifndef TKP_MAX_LABELS
-#define TKP_MAX_LABELS 16
+#define TKP_MAX_LABELS 12
 #endif
 
 /* The bytes of a registered name that are kept. It is part of the format, and cannot be changed. */

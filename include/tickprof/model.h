@@ -68,6 +68,18 @@ static inline uint16_t tkp_model_unlink(struct tkp_model *model, uint32_t place)
     return entry;
 }
 
+static inline void tkp_model_link(struct tkp_model *model, uint32_t front, uint16_t entry)
+{
+    model->links[entry] = model->links[front];
+    model->links[front] = entry;
+}
+
+/* Moves the entry at `place`, which is not the front, to the front. */
+static inline void tkp_model_promote(struct tkp_model *model, uint32_t front, uint32_t place)
+{
+    tkp_model_link(model, front, tkp_model_unlink(model, place));
+}
+
 /* An unused entry or, when there is none, the last one of the next list that has any. */
 static inline uint16_t tkp_model_take(struct tkp_model *model)
 {
@@ -92,19 +104,14 @@ static inline uint16_t tkp_model_take(struct tkp_model *model)
 static inline void tkp_model_update(struct tkp_model *model, uint32_t front, uint32_t place,
                                     enum tkp_match match, uint32_t offset, bool is_pc)
 {
-    uint16_t entry;
     if (match == TKP_MATCH_EXACT || (is_pc && match == TKP_MATCH_NEAR)) {
-        if (place == front)
-            return;
-        entry = tkp_model_unlink(model, place);
-    } else if (is_pc && match == TKP_MATCH_PARENT) {
-        return;
-    } else {
-        entry = tkp_model_take(model);
+        if (place != front)
+            tkp_model_promote(model, front, place);
+    } else if (!is_pc || match != TKP_MATCH_PARENT) {
+        const uint16_t entry = tkp_model_take(model);
         model->offset[entry] = offset;
+        tkp_model_link(model, front, entry);
     }
-    model->links[entry] = model->links[front];
-    model->links[front] = entry;
 }
 
 #endif

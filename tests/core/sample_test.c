@@ -98,7 +98,8 @@ TEST(any_registers_on_any_stack_between_guard_pages_are_safe)
     unsigned deepest = 0;
     for (int round = 0; round < 10000; round++) {
         for (size_t i = 0; i < page / 8; i++)
-            words[i] = (uintptr_t)&words[i] + 8 * (uintptr_t)(round % 2 + fake_random(12)) -
+            words[i] = (uintptr_t)&words[i] +
+                       8 * (uintptr_t)((uint32_t)round % 2 + fake_random(12)) -
                        (fake_random(200) ? 0U : 8U) + !fake_random(500);
         const uintptr_t sp = (uintptr_t)words - 64 + fake_random((uint32_t)page + 128);
         const uintptr_t fp = (sp & ~(uintptr_t)7) + 4 * (uintptr_t)fake_random(40) - 32;

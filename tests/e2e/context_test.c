@@ -61,7 +61,7 @@ static void assert_places(const char *stacks)
         {"midway", "main;recurse;recurse;recurse;midway;recurse;recurse;work"},
         {"hooked", "main;with_hook;hooked;work"},
         {"catcher", "main;catcher;catching;work"},
-        {"deep", "main;too_deep;(deep;){16}work"},
+        {"deep", "main;too_deep;(deep;){12}work"},
         {"made 15000", "main;named;made 15000;work"},
         {"in main", "main;in main;work"},
     };
@@ -292,7 +292,7 @@ TEST(with_tkp_enable_0_the_code_is_that_of_a_program_with_no_calls)
     const char *const plain = scratch("plain.c");
     output_of("sed -E '/^ *(tkp_|TKP_|const uint32_t depth = tkp_).*;/s/.*/;/; s/= "
               "tkp_name_register.*/= \"\";/; "
-              "s/TKP_MAX_LABELS/16/; /include \"tickprof/d' tests/programs/labels.c | sed '1i "
+              "s/TKP_MAX_LABELS/12/; /include \"tickprof/d' tests/programs/labels.c | sed '1i "
               "#include <stdint.h>' > %s && ! grep -i tkp_ %s",
               plain, plain);
     const char *const compilers[] = {"aarch64-linux-gnu-gcc -O2", "aarch64-linux-gnu-gcc -Os",

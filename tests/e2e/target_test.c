@@ -29,9 +29,10 @@ TEST(registers_flags_and_fp_state_survive_sampling_at_50_khz)
 /* At 128 ns an instruction, a sample takes four periods of 100 kHz. */
 TEST(a_rate_that_the_cpu_cannot_serve_is_backed_off_and_the_program_runs_on)
 {
-    const struct firmware firmware = build_firmware("leaf.c", text("HZ=100000 %s", (char *)*state));
+    const struct firmware firmware =
+        build_firmware("registers.c", text("HZ=100000 %s", (char *)*state));
     assert_int_equal(
-        run("timeout 100 qemu/run %s -icount shift=7 > %s", firmware.elf, firmware.capture).status,
+        run("timeout 60 qemu/run %s -icount shift=7 > %s", firmware.elf, firmware.capture).status,
         0);
     const json_t *const report = report_of(firmware.files);
     assert_true(number(report, "backed_off") > 0.9 * number(report, "samples"));
