@@ -3,8 +3,9 @@
 #include <dwarf.h>
 
 #include "intervals.h"
+#include "line_table.h"
 
-/* Deeper than any compiler nests, and shallow enough for the recursion in index_children(). */
+/* Deeper than any compiler nests, and shallow enough for the recursion that indexes them. */
 #define NESTING_MAX 500
 
 /* DW_AT_GNU_discriminator, for which dwarf.h has no name. */
@@ -17,38 +18,90 @@ struct scope {
     const struct function *function; /* this and `call` are read when first needed */
     struct place call;
     unsigned discriminator;
+    GArray *inlines; /* the intervals of all scopes inside a function's own; NULL until needed */
 };
 
 struct unit {
     Dwarf_Die die;
-    GArray *intervals; /* of its scopes; NULL until needed */
-    GHashTable *paths; /* libdw's file names to full ones */
+    bool is_listed;    /* in .debug_aranges */
+    GArray *functions; /* the intervals of their scopes; NULL until needed */
+    bool has_nested;   /* among those */
 };
 
 struct debug_info {
     struct names *names;
     GPtrArray *units;
     GPtrArray *scopes;
-    GArray *intervals; /* of the units */
+    GArray *intervals;  /* of the units */
+    GHashTable *tables; /* of lines, by Dwarf_CU */
+    GHashTable *paths;  /* their names of files to full ones */
 };
 
-/* Returns whether there were any. Linkers leave the ranges of code that they discard at 0 or 1. */
-static bool add_ranges(GArray *intervals, Dwarf_Die *die, void *value)
+/* Linkers leave the ranges of code that they discard at 0 or 1. */
+static void add_range(GArray *intervals, uint64_t start, uint64_t end, void *value)
 {
-    const guint before = intervals->len;
+    if (start > 1)
+        intervals_add(intervals, start, end, value);
+}
+
+static void add_ranges(GArray *intervals, Dwarf_Die *die, void *value)
+{
     Dwarf_Addr base, start, end;
     for (ptrdiff_t at = 0; (at = dwarf_ranges(die, at, &base, &start, &end)) > 0;)
-        if (start > 1)
-            intervals_add(intervals, start, end, value);
-    return intervals->len > before;
+        add_range(intervals, start, end, value);
 }
 
 static void free_unit(gpointer data)
 {
     struct unit *const unit = data;
-    g_clear_pointer(&unit->intervals, g_array_unref);
-    g_clear_pointer(&unit->paths, g_hash_table_unref);
+    g_clear_pointer(&unit->functions, g_array_unref);
     g_free(unit);
+}
+
+static void free_scope(gpointer data)
+{
+    struct scope *const scope = data;
+    g_clear_pointer(&scope->inlines, g_array_unref);
+    g_free(scope);
+}
+
+/* A unit's own ranges are slow to reach, since libdw reads all its abbreviations on the way. So
+ * .debug_aranges serves for the units that it lists. clang lists none. */
+static void index_units(struct debug_info *info, Dwarf *dwarf)
+{
+    g_autoptr(GHashTable) by_offset = g_hash_table_new(NULL, NULL);
+    Dwarf_Die die;
+    for (Dwarf_CU *cu = NULL; dwarf_get_units(dwarf, cu, &cu, NULL, NULL, &die, NULL) == 0;) {
+        struct unit *const unit = g_new0(struct unit, 1);
+        unit->die = die;
+        g_ptr_array_add(info->units, unit);
+        /* Type units of DWARF 4 come last, and have offsets in another section. */
+        if (!g_hash_table_contains(by_offset, GSIZE_TO_POINTER(dwarf_dieoffset(&die))))
+            g_hash_table_insert(by_offset, GSIZE_TO_POINTER(dwarf_dieoffset(&die)), unit);
+    }
+
+    Dwarf_Aranges *ranges;
+    size_t count;
+    if (dwarf_getaranges(dwarf, &ranges, &count) != 0)
+        count = 0;
+    for (size_t i = 0; i < count; i++) {
+        Dwarf_Addr start;
+        Dwarf_Word size;
+        Dwarf_Off offset;
+        dwarf_getarangeinfo(dwarf_onearange(ranges, i), &start, &size, &offset);
+        struct unit *const unit = g_hash_table_lookup(by_offset, GSIZE_TO_POINTER(offset));
+        if (unit) {
+            add_range(info->intervals, start, start + size, unit);
+            unit->is_listed = true;
+        }
+    }
+
+    for (guint i = 0; i < info->units->len; i++) {
+        struct unit *const unit = info->units->pdata[i];
+        if (!unit->is_listed)
+            add_ranges(info->intervals, &unit->die, unit);
+    }
+    intervals_index(info->intervals);
 }
 
 struct debug_info *debug_info_new(const struct image *image, struct names *names)
@@ -56,19 +109,12 @@ struct debug_info *debug_info_new(const struct image *image, struct names *names
     struct debug_info *const info = g_new(struct debug_info, 1);
     info->names = names;
     info->units = g_ptr_array_new_with_free_func(free_unit);
-    info->scopes = g_ptr_array_new_with_free_func(g_free);
+    info->scopes = g_ptr_array_new_with_free_func(free_scope);
     info->intervals = intervals_new();
+    info->tables = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)line_table_free);
+    info->paths = g_hash_table_new(NULL, NULL);
 
-    /* Not .debug_aranges, which clang does not write. */
-    Dwarf_Die die;
-    for (Dwarf_CU *cu = NULL;
-         dwarf_get_units(image->dwarf, cu, &cu, NULL, NULL, &die, NULL) == 0;) {
-        struct unit *const unit = g_new0(struct unit, 1);
-        unit->die = die;
-        g_ptr_array_add(info->units, unit);
-        add_ranges(info->intervals, &die, unit);
-    }
-    intervals_index(info->intervals);
+    index_units(info, image->dwarf);
     return info;
 }
 
@@ -77,73 +123,127 @@ void debug_info_free(struct debug_info *info)
     g_ptr_array_unref(info->units);
     g_ptr_array_unref(info->scopes);
     g_array_unref(info->intervals);
+    g_hash_table_unref(info->tables);
+    g_hash_table_unref(info->paths);
     g_free(info);
 }
 
-static void index_children(struct debug_info *info, struct unit *unit, Dwarf_Die *parent,
-                           struct scope *within, unsigned nesting)
+static bool is_block(int tag)
+{
+    return tag == DW_TAG_lexical_block || tag == DW_TAG_try_block || tag == DW_TAG_catch_block;
+}
+
+static struct scope *add_scope(struct debug_info *info, Dwarf_Die *die, struct scope *caller)
+{
+    struct scope *const scope = g_new0(struct scope, 1);
+    scope->die = *die;
+    scope->caller = caller;
+    g_ptr_array_add(info->scopes, scope);
+    return scope;
+}
+
+static bool first_child(Dwarf_Die *parent, Dwarf_Die *child, unsigned nesting)
+{
+    return nesting < NESTING_MAX && dwarf_child(parent, child) == 0;
+}
+
+static void index_inlines(struct debug_info *info, GArray *intervals, Dwarf_Die *parent,
+                          struct scope *within, unsigned nesting)
 {
     Dwarf_Die die;
-    if (nesting == NESTING_MAX || dwarf_child(parent, &die) != 0)
-        return;
-    do {
+    for (bool more = first_child(parent, &die, nesting); more;
+         more = dwarf_siblingof(&die, &die) == 0) {
         const int tag = dwarf_tag(&die);
-        if (tag == DW_TAG_subprogram || (tag == DW_TAG_inlined_subroutine && within)) {
-            struct scope *scope = g_new0(struct scope, 1);
-            scope->die = die;
-            scope->caller = tag == DW_TAG_subprogram ? NULL : within;
-            if (add_ranges(unit->intervals, &die, scope) || scope->caller)
-                g_ptr_array_add(info->scopes, scope);
-            else
-                g_clear_pointer(&scope, g_free);
-            index_children(info, unit, &die, scope, nesting + 1);
-        } else if (tag == DW_TAG_lexical_block || tag == DW_TAG_namespace ||
-                   tag == DW_TAG_class_type || tag == DW_TAG_structure_type ||
-                   tag == DW_TAG_try_block || tag == DW_TAG_catch_block) {
-            index_children(info, unit, &die, within, nesting + 1);
+        if (tag == DW_TAG_inlined_subroutine) {
+            struct scope *const scope = add_scope(info, &die, within);
+            add_ranges(intervals, &die, scope);
+            index_inlines(info, intervals, &die, scope, nesting + 1);
+        } else if (is_block(tag)) {
+            index_inlines(info, intervals, &die, within, nesting + 1);
         }
-    } while (dwarf_siblingof(&die, &die) == 0);
+    }
 }
 
-static void index_unit(struct debug_info *info, struct unit *unit)
+static void index_functions(struct debug_info *info, struct unit *unit, Dwarf_Die *parent,
+                            unsigned nesting)
 {
-    unit->intervals = intervals_new();
-    unit->paths = g_hash_table_new(NULL, NULL);
-    index_children(info, unit, &unit->die, NULL, 0);
-    intervals_index(unit->intervals);
+    Dwarf_Die die;
+    for (bool more = first_child(parent, &die, nesting); more;
+         more = dwarf_siblingof(&die, &die) == 0) {
+        const int tag = dwarf_tag(&die);
+        if (tag == DW_TAG_subprogram &&
+            (dwarf_hasattr(&die, DW_AT_low_pc) || dwarf_hasattr(&die, DW_AT_ranges)))
+            add_ranges(unit->functions, &die, add_scope(info, &die, NULL));
+        if (tag == DW_TAG_subprogram || tag == DW_TAG_inlined_subroutine
+                ? unit->has_nested
+                : is_block(tag) || tag == DW_TAG_namespace || tag == DW_TAG_class_type ||
+                      tag == DW_TAG_structure_type)
+            index_functions(info, unit, &die, nesting + 1);
+    }
 }
 
-/* `name` is in the file table of `owner`, and may be relative to where that was compiled. */
-static const char *full_path(struct debug_info *info, struct unit *unit, Dwarf_Die *owner,
-                             const char *name)
+/* Functions are seldom defined inside others, and to look there is most of the work. So that waits
+ * until an address is in none of the rest. */
+static struct scope *find_function(struct debug_info *info, struct unit *unit, uint64_t address)
 {
-    const char *path = g_hash_table_lookup(unit->paths, name);
+    struct scope *scope = unit->functions ? intervals_find(unit->functions, address) : NULL;
+    while (!scope && !unit->has_nested) {
+        unit->has_nested = unit->functions != NULL;
+        unit->functions = unit->functions ? g_array_set_size(unit->functions, 0) : intervals_new();
+        index_functions(info, unit, &unit->die, 0);
+        intervals_index(unit->functions);
+        scope = intervals_find(unit->functions, address);
+    }
+    return scope;
+}
+
+/* The innermost. */
+static struct scope *find_scope(struct debug_info *info, struct unit *unit, uint64_t address)
+{
+    struct scope *const function = find_function(info, unit, address);
+    if (function && !function->inlines) {
+        function->inlines = intervals_new();
+        index_inlines(info, function->inlines, &function->die, function, 0);
+        intervals_index(function->inlines);
+    }
+    struct scope *const inlined = function ? intervals_find(function->inlines, address) : NULL;
+    return inlined ? inlined : function;
+}
+
+static struct line_table *table_of(struct debug_info *info, Dwarf_Die *unit)
+{
+    struct line_table *table = g_hash_table_lookup(info->tables, unit->cu);
+    if (!table)
+        g_hash_table_insert(info->tables, unit->cu, table = line_table_new(unit));
+    return table;
+}
+
+static const char *full_path(struct debug_info *info, Dwarf_Die *unit, uint64_t file)
+{
+    const char *const name = line_table_file(table_of(info, unit), file);
+    const char *path = g_hash_table_lookup(info->paths, name);
     if (path || !name)
         return path;
     Dwarf_Attribute attribute;
-    const char *const folder = dwarf_formstring(dwarf_attr(owner, DW_AT_comp_dir, &attribute));
+    const char *const folder = dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &attribute));
     g_autofree char *full = folder && g_path_is_absolute(folder)
                                 ? g_canonicalize_filename(name, folder)
                                 : g_strdup(name);
     path = names_path(info->names, full);
-    g_hash_table_insert(unit->paths, (gpointer)name, (gpointer)path);
+    g_hash_table_insert(info->paths, (gpointer)name, (gpointer)path);
     return path;
 }
 
-/* dwarf_decl_file() takes index 0 for "none", but in DWARF 5 it is the unit's own file. */
-static const char *file_attribute(struct debug_info *info, struct unit *unit, Dwarf_Die *die,
-                                  unsigned name)
+/* The attribute may come from another unit, and is then an index into that one's files. */
+static const char *file_attribute(struct debug_info *info, Dwarf_Die *die, unsigned name)
 {
     Dwarf_Attribute attribute;
     Dwarf_Word index;
-    Dwarf_Half version;
     Dwarf_Die owner;
-    Dwarf_Files *files;
     if (dwarf_formudata(dwarf_attr_integrate(die, name, &attribute), &index) != 0 ||
-        !dwarf_cu_die(attribute.cu, &owner, &version, NULL, NULL, NULL, NULL, NULL) ||
-        (index == 0 && version < 5) || dwarf_getsrcfiles(&owner, &files, NULL) != 0)
+        !dwarf_cu_die(attribute.cu, &owner, NULL, NULL, NULL, NULL, NULL, NULL))
         return NULL;
-    return full_path(info, unit, &owner, dwarf_filesrc(files, index, NULL, NULL));
+    return full_path(info, &owner, index);
 }
 
 static unsigned line_attribute(Dwarf_Die *die, unsigned name)
@@ -153,7 +253,7 @@ static unsigned line_attribute(Dwarf_Die *die, unsigned name)
     return dwarf_formudata(dwarf_attr_integrate(die, name, &attribute), &line) ? 0 : (unsigned)line;
 }
 
-static void read_scope(struct debug_info *info, struct unit *unit, struct scope *scope)
+static void read_scope(struct debug_info *info, struct scope *scope)
 {
     Dwarf_Die *const die = &scope->die;
     const char *name = dwarf_diename(die);
@@ -164,47 +264,31 @@ static void read_scope(struct debug_info *info, struct unit *unit, struct scope 
         linkage = dwarf_formstring(dwarf_attr_integrate(die, DW_AT_MIPS_linkage_name, &attribute));
     name = name ? name : linkage ? linkage : "(unknown)";
     scope->function = names_linked(info->names, name, linkage ? linkage : name,
-                                   file_attribute(info, unit, die, DW_AT_decl_file),
+                                   file_attribute(info, die, DW_AT_decl_file),
                                    line_attribute(die, DW_AT_decl_line));
     if (scope->caller) {
-        scope->call.file = file_attribute(info, unit, die, DW_AT_call_file);
+        scope->call.file = file_attribute(info, die, DW_AT_call_file);
         scope->call.line = line_attribute(die, DW_AT_call_line);
         scope->discriminator = line_attribute(die, AT_DISCRIMINATOR);
     }
-}
-
-static struct place line_at(struct debug_info *info, struct unit *unit, uint64_t address,
-                            unsigned *discriminator)
-{
-    Dwarf_Line *const line = dwarf_getsrc_die(&unit->die, address);
-    int number = 0;
-    if (!line || dwarf_lineno(line, &number) != 0)
-        return (struct place){0};
-    dwarf_linediscriminator(line, discriminator);
-    return (struct place){.file =
-                              full_path(info, unit, &unit->die, dwarf_linesrc(line, NULL, NULL)),
-                          .line = (unsigned)number};
 }
 
 void debug_info_places(struct debug_info *info, uint64_t address, GArray *places,
                        GArray *discriminators)
 {
     struct unit *const unit = intervals_find(info->intervals, address);
-    struct place place = {0};
-    unsigned discriminator = 0;
-    struct scope *scope = NULL;
-    if (unit) {
-        if (!unit->intervals)
-            index_unit(info, unit);
-        place = line_at(info, unit, address, &discriminator);
-        scope = intervals_find(unit->intervals, address);
-    }
+    const struct line *const line =
+        unit ? line_table_find(table_of(info, &unit->die), address) : NULL;
+    struct place place = {NULL, line ? full_path(info, &unit->die, line->file) : NULL,
+                          line ? line->number : 0};
+    const unsigned discriminator = line ? line->discriminator : 0;
+    struct scope *scope = unit ? find_scope(info, unit, address) : NULL;
     g_array_append_val(discriminators, discriminator);
     if (!scope)
         g_array_append_val(places, place);
     for (; scope; scope = scope->caller) {
         if (!scope->function)
-            read_scope(info, unit, scope);
+            read_scope(info, scope);
         place.function = scope->function;
         g_array_append_val(places, place);
         place = scope->call;

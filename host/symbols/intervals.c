@@ -1,5 +1,9 @@
 #include "intervals.h"
 
+#include <stdbool.h>
+
+#include "compare.h"
+
 struct interval {
     uint64_t start, end;
     void *value;
@@ -22,7 +26,7 @@ static gint by_start(gconstpointer left, gconstpointer right)
 {
     const struct interval *const a = left;
     const struct interval *const b = right;
-    return (a->start > b->start) - (a->start < b->start);
+    return COMPARE(a->start, b->start);
 }
 
 /* Follows `outer` from the `count`th interval to one that reaches past `address`. */
@@ -34,9 +38,19 @@ static guint reaching_past(const GArray *intervals, guint count, uint64_t addres
     return count;
 }
 
+static bool is_sorted(const GArray *intervals)
+{
+    const struct interval *const all = (const struct interval *)intervals->data;
+    for (guint i = 1; i < intervals->len; i++)
+        if (all[i - 1].start > all[i].start)
+            return false;
+    return true;
+}
+
 void intervals_index(GArray *intervals)
 {
-    g_array_sort(intervals, by_start); /* which is stable */
+    if (!is_sorted(intervals))
+        g_array_sort(intervals, by_start); /* which is stable */
     for (guint i = 0; i < intervals->len; i++) {
         struct interval *const interval = &g_array_index(intervals, struct interval, i);
         interval->outer = reaching_past(intervals, i, interval->end);

@@ -4,6 +4,7 @@
 #include "cfi.h"
 #include "debug_info.h"
 #include "reading.h"
+#include "recent.h"
 
 struct module {
     struct site_table *table;
@@ -16,6 +17,7 @@ struct module {
     GHashTable *readings;            /* by symbol */
     struct code_reader *code_reader; /* NULL until needed */
     GArray *places, *discriminators; /* scratch */
+    struct recent recent;            /* of by_address */
 };
 
 struct module *module_new(struct image *image, struct site_table *table)
@@ -187,7 +189,7 @@ static struct site *new_site(struct module *module, uint64_t address)
     return site;
 }
 
-const struct site *module_site(struct module *module, uint64_t address)
+G_GNUC_NO_INLINE static struct site *find_site(struct module *module, uint64_t address)
 {
     struct site *site = g_hash_table_lookup(module->by_address, GSIZE_TO_POINTER(address));
     if (!site) {
@@ -195,6 +197,13 @@ const struct site *module_site(struct module *module, uint64_t address)
         g_hash_table_insert(module->by_address, GSIZE_TO_POINTER(address), site);
     }
     return site;
+}
+
+const struct site *module_site(struct module *module, uint64_t address)
+{
+    void **const slot = recent_slot(&module->recent, address);
+    const struct site *const site = *slot;
+    return site && site->address == address ? site : (*slot = find_site(module, address));
 }
 
 const struct site *module_call_site(struct module *module, uint64_t return_address)

@@ -7,8 +7,10 @@
 
 #define VDSO_PATH "[vdso]"
 
-/* A file as it ran. */
+/* A file as it ran. A library is opened at its first address, since most have none, and a file of
+ * debug information can take long to unpack. */
 struct file {
+    struct code_range range;
     struct module *module;
     const struct site *stand_in; /* if it cannot be read */
 };
@@ -16,14 +18,14 @@ struct file {
 struct mapping {
     uint64_t start, size;
     uint64_t bias; /* from link addresses to the run's */
-    struct file file;
+    struct file *file;
 };
 
 struct program {
     struct program_options options;
     struct site_table table;
     GPtrArray *modules;
-    struct module *given;
+    struct file given; /* by --elf, if it has a module */
     GHashTable *files; /* by identity and path */
     GPtrArray *unnamed_files;
     GPtrArray *paths;
@@ -70,11 +72,10 @@ static bool open_given(struct program *program, GError **error)
     if (!image)
         return false;
     program_add_file(program, path);
-    program->given = add_module(program, image);
-    program->mappings[0] =
-        (struct mapping){.size = ADDRESS_UNKNOWN - 1, .file.module = program->given};
+    program->given.module = add_module(program, image);
+    program->mappings[0] = (struct mapping){.size = ADDRESS_UNKNOWN - 1, .file = &program->given};
     program->mapping_count = 1;
-    if (symtab_is_empty(module_symtab(program->given)))
+    if (symtab_is_empty(module_symtab(program->given.module)))
         return FAIL(error, "%s has no symbols. Give the ELF file as it was before it was stripped.",
                     path);
     return true;
@@ -160,7 +161,7 @@ const char *program_path(const struct program *program)
 
 struct module *program_module(const struct program *program)
 {
-    return program->mappings[0].file.module;
+    return program->mapping_count ? program->mappings[0].file->module : NULL;
 }
 
 bool program_has_marks(const struct program *program)
@@ -202,24 +203,24 @@ static bool check_range(const struct image *image, const struct code_range *rang
 
 static bool attach_board(struct program *program, const struct header *header, GError **error)
 {
-    const struct symbol *const anchor = symtab_named(module_symtab(program->given), "tkp_anchor");
+    const struct symbol *const anchor =
+        symtab_named(module_symtab(program->given.module), "tkp_anchor");
     const uint64_t bias = anchor ? header->anchor - anchor->start : 0;
     const struct code_range *const code = &header->ranges[0];
-    if (!check_identity(module_image(program->given), &header->identity, code->start - bias,
+    if (!check_identity(module_image(program->given.module), &header->identity, code->start - bias,
                         code->size, error))
         return false;
-    program->mappings[0] = (struct mapping){0, ADDRESS_UNKNOWN - 1, bias, {program->given, NULL}};
+    program->mappings[0] = (struct mapping){0, ADDRESS_UNKNOWN - 1, bias, &program->given};
     program->mapping_count = 1;
     return true;
 }
 
-static struct file open_file(struct program *program, const struct code_range *range,
-                             bool is_program)
+static void open_file(struct program *program, struct file *file, bool is_program)
 {
+    const struct code_range *const range = &file->range;
     const bool is_vdso = g_str_equal(range->path, VDSO_PATH);
     g_autofree char *name = is_vdso ? g_strdup("vdso") : g_path_get_basename(range->path);
-    struct module *module = is_program ? program->given : NULL;
-    program_add_file(program, range->path);
+    struct module *module = is_program ? program->given.module : NULL;
     if (!module) {
         struct image *image = is_vdso
                                   ? image_open_vdso()
@@ -230,7 +231,8 @@ static struct file open_file(struct program *program, const struct code_range *r
     }
     if (module) {
         module_name(module, name, !is_program);
-        return (struct file){module, NULL};
+        file->module = module;
+        return;
     }
 
     g_autofree char *path = printable_text(names_text(program->table.names, range->path));
@@ -241,19 +243,24 @@ static struct file open_file(struct program *program, const struct code_range *r
                 "%s is missing or has changed since the recording, so its code has no names. "
                 "Put that build back, or name the program's with --elf.",
                 path));
-    return (struct file){NULL, module_stand_in(&program->table, name)};
+    file->stand_in = module_stand_in(&program->table, name);
 }
 
-static struct file find_file(struct program *program, const struct code_range *range,
-                             bool is_program)
+static struct file *find_file(struct program *program, const struct code_range *range,
+                              bool is_program)
 {
     g_autofree char *id = hex_text(range->identity.id, range->identity.id_size);
     g_autofree char *key = g_strdup_printf("%s %x %s", id, range->identity.code_crc, range->path);
-    const struct file *const known = g_hash_table_lookup(program->files, key);
-    if (known)
-        return *known;
-    const struct file file = open_file(program, range, is_program);
-    g_hash_table_insert(program->files, g_steal_pointer(&key), g_memdup2(&file, sizeof file));
+    struct file *file = g_hash_table_lookup(program->files, key);
+    if (file)
+        return file;
+    file = g_new0(struct file, 1);
+    file->range = *range;
+    file->range.path = program_own(program, g_strdup(range->path));
+    g_hash_table_insert(program->files, g_steal_pointer(&key), file);
+    program_add_file(program, range->path);
+    if (is_program)
+        open_file(program, file, true);
     return file;
 }
 
@@ -261,7 +268,8 @@ static struct file find_file(struct program *program, const struct code_range *r
 static bool attach_process(struct program *program, const struct header *header, GError **error)
 {
     const unsigned first = header->marks != 0;
-    if (program->given && !check_range(module_image(program->given), &header->ranges[first], error))
+    if (program->given.module &&
+        !check_range(module_image(program->given.module), &header->ranges[first], error))
         return false;
     program->path = names_text(program->table.names, header->ranges[first].path);
     program->mapping_count = 0;
@@ -276,7 +284,7 @@ static bool attach_process(struct program *program, const struct header *header,
 
 bool program_can_attach(const struct program *program, const struct header *header)
 {
-    return program->given || header->is_linux;
+    return program->given.module || header->is_linux;
 }
 
 bool program_attach(struct program *program, const struct header *header, GError **error)
@@ -295,18 +303,21 @@ static const struct site *find_site(struct program *program, uint64_t address,
 {
     for (unsigned i = 0; i < program->mapping_count; i++) {
         const struct mapping *const mapping = &program->mappings[i];
-        if (address - mapping->start <= mapping->size)
-            return mapping->file.module ? in_module(mapping->file.module, address - mapping->bias)
-                                        : mapping->file.stand_in;
+        if (address - mapping->start > mapping->size)
+            continue;
+        struct file *const file = mapping->file;
+        if (!file->module && !file->stand_in)
+            open_file(program, file, false);
+        return file->module ? in_module(file->module, address - mapping->bias) : file->stand_in;
     }
     return program_marker(program, MARKER_UNKNOWN);
 }
 
 const char *program_string(const struct program *program, uint32_t address)
 {
-    return program->given ? image_string(module_image(program->given),
-                                         address - (uint32_t)program->mappings[0].bias)
-                          : NULL;
+    return program->given.module ? image_string(module_image(program->given.module),
+                                                address - (uint32_t)program->mappings[0].bias)
+                                 : NULL;
 }
 
 const struct site *program_site(struct program *program, uint64_t address)

@@ -110,6 +110,14 @@ TEST(names_of_cpp_and_rust_are_demangled)
     }
 }
 
+TEST(a_function_inside_another_has_its_file_and_line)
+{
+    const char *const elf = build_firmware("nested.cpp", "APP_CFLAGS=-O0").elf;
+    g_autoptr(program_t) program = program_open(&(struct program_options){.elf = elf}, NULL);
+    const char *const symbol = output_of("llvm-nm %s | grep 'Local.*inner'", elf);
+    assert_int_equal(site_function(program_site(program, strtoull(symbol, NULL, 16)))->line, 5);
+}
+
 TEST(source_paths_are_remapped_by_whole_folders)
 {
     const char *const files = run_firmware("gaps.c", "").files;
@@ -130,6 +138,7 @@ int main(void)
         cmocka_unit_test(an_image_that_ran_away_from_its_link_address_has_the_same_names),
         cmocka_unit_test(any_name_stays_text_in_every_format),
         cmocka_unit_test(names_of_cpp_and_rust_are_demangled),
+        cmocka_unit_test(a_function_inside_another_has_its_file_and_line),
         cmocka_unit_test(source_paths_are_remapped_by_whole_folders),
     };
     return cmocka_run_group_tests_name("symbols", tests, NULL, NULL);
