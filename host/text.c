@@ -32,16 +32,26 @@ char *json_text(const char *text)
     return json_dumps(string, JSON_ENCODE_ANY);
 }
 
-void append_number(GString *text, const char *before, uint64_t value)
+static inline void append_digits(GString *text, const char *before, uint64_t value, unsigned base)
 {
     char digits[20];
     size_t at = sizeof digits;
     do
-        digits[--at] = (char)('0' + value % 10);
-    while (value /= 10);
+        digits[--at] = "0123456789abcdef"[value % base];
+    while (value /= base);
 
     const size_t start = text->len;
     const size_t length = strlen(before);
     char *const end = g_string_set_size(text, start + length + sizeof digits - at)->str + start;
     memcpy(mempcpy(end, before, length), digits + at, sizeof digits - at);
+}
+
+void append_number(GString *text, const char *before, uint64_t value)
+{
+    append_digits(text, before, value, 10);
+}
+
+void append_hex(GString *text, const char *before, uint64_t value)
+{
+    append_digits(text, before, value, 16);
 }

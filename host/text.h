@@ -13,7 +13,8 @@ char *printable_text(const char *text);
 /* A JSON string, with its quotes. `text` is valid UTF-8. */
 char *json_text(const char *text);
 
-/* Appends `before` and the number. g_string_append_printf() takes ten times as long. */
+/* Each appends `before` and the number. g_string_append_printf() takes ten times as long. */
 void append_number(GString *text, const char *before, uint64_t value);
+void append_hex(GString *text, const char *before, uint64_t value);
 
 #endif

@@ -1,13 +1,11 @@
-#include <jansson.h>
 #include <math.h>
 
-#include "colour.h"
 #include "command.h"
 #include "input.h"
 #include "profile/selection.h"
-#include "store/comparison.h"
 #include "store/database.h"
 #include "text.h"
+#include "write/differences.h"
 #include "write/output.h"
 
 static char *old_elf, *new_elf;
@@ -42,75 +40,6 @@ static void list_options(GPtrArray *arrays)
     add_options(arrays, selection_options);
 }
 
-/* In percent. It is infinite for a function that had no time before. */
-static double growth(const struct difference *difference)
-{
-    return difference->before > 0 ? 100 * (difference->after / difference->before - 1) : INFINITY;
-}
-
-static const char *verdict(const struct difference *difference)
-{
-    return !difference->is_real ? "noise" : growth(difference) > 0 ? "slower" : "faster";
-}
-
-static void write_json(FILE *out, const GArray *differences, const struct profile *old,
-                       const struct profile *new)
-{
-    json_t *const list = json_array();
-    for (guint i = 0; i < differences->len; i++) {
-        const struct difference *const at = &g_array_index(differences, struct difference, i);
-        json_array_append_new(list,
-                              json_pack("{s:s, s:s?, s:f, s:f, s:f, s:o?, s:s}", "name",
-                                        at->function->name, "file", at->function->file, "old",
-                                        at->before, "new", at->after, "noise", at->noise, "percent",
-                                        json_real(growth(at)), "verdict", verdict(at)));
-    }
-    json_auto_t *all = json_pack("{s:s, s:f, s:f, s:o}", "unit", by_share ? "share" : "seconds",
-                                 "old_seconds", profile_run_seconds(old), "new_seconds",
-                                 profile_run_seconds(new), "functions", list);
-    json_dumpf(all, out, JSON_INDENT(2) | JSON_REAL_PRECISION(6));
-    fputc('\n', out);
-}
-
-static void write_row(FILE *out, const struct difference *at)
-{
-    const double scale = by_share ? 100 : 1000;
-    const enum colour colour = growth(at) > 0 ? COLOUR_BAD : COLOUR_GOOD;
-    if (isinf(growth(at)))
-        colour_printf(out, colour, "%s %8s", verdict(at), "new");
-    else
-        colour_printf(out, colour, "%s %+7.1f%%", verdict(at), growth(at));
-    g_autofree char *name = printable_text(at->function->name);
-    fprintf(out, " %10.2f %10.2f %8.2f  %s", scale * at->before, scale * at->after,
-            scale * at->noise, name);
-    if (at->function->file) {
-        g_autofree char *base = g_path_get_basename(at->function->file);
-        g_autofree char *file = printable_text(base);
-        colour_printf(out, COLOUR_FAINT, "  %s:%u", file, at->function->line);
-    }
-    fputc('\n', out);
-}
-
-static void write_text(FILE *out, const GArray *differences, const struct profile *old,
-                       const struct profile *new)
-{
-    const double before = profile_run_seconds(old);
-    const double after = profile_run_seconds(new);
-    fprintf(out, "A run took %.3f s, and now takes %.3f s (%+.1f%%).\n\n", before, after,
-            100 * (after / before - 1));
-    guint real = 0;
-    for (guint i = 0; i < differences->len; i++) {
-        const struct difference *const at = &g_array_index(differences, struct difference, i);
-        if (at->is_real && real++ == 0)
-            colour_printf(out, COLOUR_HEADING, "%15s %10s %10s %8s  Function\n", "Change",
-                          by_share ? "Old %" : "Old ms", by_share ? "New %" : "New ms", "Noise");
-        if (at->is_real)
-            write_row(out, at);
-    }
-    fprintf(out, "%s %u functions are within sampling noise.\n", real ? "\nThe other" : "All",
-            differences->len - real);
-}
-
 /* A slowdown may be spread so thinly that no one function shows it. A whole run's time is exact but
  * for a period at each end of each track, and for the profiler's own part, which varies. */
 static bool run_is_slower(const struct profile *old, const struct profile *new)
@@ -127,7 +56,7 @@ static bool passes_gate(const GArray *differences, const struct profile *old,
 {
     for (guint i = 0; i < differences->len; i++) {
         const struct difference *const at = &g_array_index(differences, struct difference, i);
-        if (at->is_real && growth(at) > fail_over) {
+        if (at->is_real && difference_growth(at) > fail_over) {
             g_autofree char *name = printable_text(at->function->name);
             return FAIL(error, "%s is slower by more than the %g%% that --fail-over allows", name,
                         fail_over);
@@ -195,7 +124,8 @@ static int run(char **operands, GError **error)
         print_note("Not all runs are whole, so this compares shares of the time.");
     }
     g_autoptr(GArray) differences = profiles_compare(old, new, by_share);
-    (json ? write_json : write_text)(output.file, differences, old, new);
+    (json ? differences_write_json : differences_write_text)(output.file, differences, old, new,
+                                                             by_share);
     if (!output_commit(&output, error))
         return 1;
     tell_concerns(operands[0], old);

@@ -8,6 +8,7 @@
 #include "store/read.h"
 #include "text.h"
 #include "write/output.h"
+#include "write/rows.h"
 
 static gboolean json;
 
@@ -23,11 +24,6 @@ static void list_options(GPtrArray *arrays)
     add_options(arrays, input_options);
 }
 
-static double percent(const struct health *health, uint64_t ns)
-{
-    return 100 * (double)ns / (double)health->sampled_ns;
-}
-
 static void write_json(FILE *out, const GArray *changes, const struct health *health)
 {
     json_auto_t *all =
@@ -40,7 +36,7 @@ static void write_json(FILE *out, const GArray *changes, const struct health *he
                               json_pack("{s:s, s:s?, s:I, s:f}", "name", change->name, "file",
                                         change->unit, "self",
                                         (json_int_t)health_periods(health, change->self_ns),
-                                        "percent", percent(health, change->self_ns)));
+                                        "percent", row_percent(health, change->self_ns)));
     }
     json_dumpf(all, out, JSON_INDENT(2) | JSON_REAL_PRECISION(6));
     fputc('\n', out);
@@ -57,13 +53,13 @@ static void write_text(FILE *out, const GArray *changes, const struct health *he
     }
     guint next = 0;
     for (enum fate fate = 0; fate < FATE_COUNT; next += counts[fate++]) {
-        colour_printf(out, COLOUR_HEADING, "%5.1f%%  %u %s\n", percent(health, ns[fate]),
+        colour_printf(out, COLOUR_HEADING, "%5.1f%%  %u %s\n", row_percent(health, ns[fate]),
                       counts[fate], fate_names[fate]);
         for (guint i = next; fate != FATE_UNCHANGED && i < next + counts[fate]; i++) {
             const struct change *const change = &g_array_index(changes, struct change, i);
             g_autofree char *name = printable_text(change->name);
             g_autofree char *unit = change->unit ? printable_text(change->unit) : NULL;
-            fprintf(out, "  %5.1f%%  %s", percent(health, change->self_ns), name);
+            fprintf(out, "  %5.1f%%  %s", row_percent(health, change->self_ns), name);
             if (unit)
                 colour_printf(out, COLOUR_FAINT, "  %s", unit);
             fputc('\n', out);

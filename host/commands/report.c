@@ -35,10 +35,9 @@ static bool read_least(GError **error)
         return true;
     if (!tree)
         return FAIL_USAGE(error, "--min is for the call tree: add --tree");
-    char *end;
-    const double percent = call_tree_least_percent = g_ascii_strtod(least, &end);
-    return (end != least && (!*end || g_str_equal(end, "%")) && percent >= 0 && percent <= 100) ||
-           FAIL_USAGE(error, "--min is '%s', but must be a percentage from 0 to 100", least);
+    return parse_percent("--min", least, &call_tree_least_percent, error) &&
+           (call_tree_least_percent <= 100 ||
+            FAIL_USAGE(error, "--min is '%s', but must be a percentage from 0 to 100", least));
 }
 
 static const struct writer *choose_writer(void)

@@ -1,10 +1,7 @@
 #include "builder.h"
 
-#include <inttypes.h>
-
 #include "labels.h"
 #include "runs.h"
-#include "selection.h"
 #include "timeline.h"
 
 struct builder {
@@ -46,9 +43,11 @@ static void blame(struct builder *builder, const char *file, uint64_t ns)
     }
 }
 
-static struct tags tags_of(struct builder *builder, const struct record *record, const struct name *task)
+static struct tags tags_of(struct builder *builder, const struct record *record,
+                           const struct name *task)
 {
-    return timeline_tags(builder->timeline, record, task, task ? labels_text(builder->labels, task) : NULL);
+    return timeline_tags(builder->timeline, record, task,
+                         task ? labels_text(builder->labels, task) : NULL);
 }
 
 /* Sets builder.stack, from a sample or a call. */
@@ -74,11 +73,16 @@ static void add_event(struct builder *builder, const struct record *record)
 {
     const struct mark *const mark = &record->mark;
     const char *const name = labels_text(builder->labels, &mark->name);
-    timeline_add_event(builder->timeline, record,
-        (struct event){.kind = mark->kind == TKP_EVENT_MARKER ? EVENT_MARKER : mark->kind == TKP_EVENT_COUNTER ? EVENT_COUNTER : EVENT_SPAN,
-                       .tags = tags_of(builder, record, mark->task.address ? &mark->task : NULL),
-                       .name = name ? name : names_text(program_names(builder->profile->program), "(empty name)"),
-                       .value = mark->kind == TKP_EVENT_SPAN_END ? 1 : mark->value});
+    timeline_add_event(
+        builder->timeline, record,
+        (struct event){
+            .kind = mark->kind == TKP_EVENT_MARKER    ? EVENT_MARKER
+                    : mark->kind == TKP_EVENT_COUNTER ? EVENT_COUNTER
+                                                      : EVENT_SPAN,
+            .tags = tags_of(builder, record, mark->task.address ? &mark->task : NULL),
+            .name =
+                name ? name : names_text(program_names(builder->profile->program), "(empty name)"),
+            .value = mark->kind == TKP_EVENT_SPAN_END ? 1 : mark->value});
 }
 
 static void add_sample(struct builder *builder, const struct record *record)
@@ -132,48 +136,6 @@ void builder_add(const struct record *record, void *user)
         add_call(builder, record);
     else if (record->kind == RECORD_EVENT)
         add_event(builder, record);
-}
-
-bool profile_check_samples(const struct profile *profile, const char *name, GError **error)
-{
-    const struct health *const health = &profile->health;
-    if (health->sampled_ns)
-        return true;
-    if (health->left_out_ns)
-        return FAIL(error, "no sample of %s is in %s. The report without that shows what there is.",
-                    name, selection_text());
-    if (health->capture.is_ram_dump && !(health->traits & TKP_TRAIT_RECORDER))
-        return FAIL(error,
-                    "the arena in %s has no samples: the drain had taken them. To keep the newest, "
-                    "build with RECORDER=yes, or call tkp_init_recorder().",
-                    name);
-    if (health->capture.damaged_packets)
-        return FAIL(error,
-                    "%s has no samples that can be read: %" PRIu64 " packets are damaged. %s", name,
-                    health->capture.damaged_packets,
-                    health->capture.looks_mangled ? CAPTURE_MANGLED
-                                                  : "Check the link, and record for longer.");
-    if (health->notes[TKP_NOTE_SIGPROF_TAKEN])
-        return FAIL(error, "%s has no samples. %s", name, HEALTH_SIGPROF_TAKEN);
-    if (health->is_linux && !health->lost_ns)
-        return FAIL(error,
-                    "%s has no samples. The program used too little CPU time%s: run it for longer, "
-                    "or raise the rate.",
-                    name,
-                    health->notes[TKP_NOTE_CHILDREN] ? ", and its children ran unprofiled" : "");
-    if (health->lost_ns)
-        return FAIL(error, "%s has no samples: they were sent before it began. Start it earlier.",
-                    name);
-    if (health->unsampled)
-        return FAIL(error,
-                    "%s has no samples, although %" PRIu64 " fell due. Check that the timer's "
-                    "interrupt is enabled and unmasked, and that its handler calls tkp_sample().",
-                    name, health->unsampled);
-    return FAIL(error,
-                "%s has no samples. The program probably ended before the first was due: run it "
-                "for longer, or raise the rate. Otherwise check that it calls tkp_start(), and "
-                "that the timer's handler calls tkp_sample().",
-                name);
 }
 
 struct builder *builder_new(struct profile *profile, const struct listener *listener)

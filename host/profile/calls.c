@@ -2,18 +2,6 @@
 
 #include <stdbool.h>
 
-/* The time in and under each node, by its index. */
-static uint64_t *sum_up(const struct tree *tree)
-{
-    uint64_t *const totals = g_new0(uint64_t, tree->nodes->len);
-    for (guint i = tree->nodes->len - 1; i > 0; i--) {
-        const struct node *const node = tree->nodes->pdata[i];
-        totals[i] += node->self_ns;
-        totals[node->parent->index] += totals[i];
-    }
-    return totals;
-}
-
 static gint by_time(const struct call *a, const struct call *b)
 {
     if (a->ns != b->ns)
@@ -40,7 +28,7 @@ static gint sibling_order(gconstpointer left, gconstpointer right)
 
 GArray *calls_outline(const struct tree *tree, uint64_t least_ns)
 {
-    g_autofree uint64_t *totals = sum_up(tree);
+    g_autofree uint64_t *totals = tree_totals(tree);
     g_autofree guint *descendants = g_new0(guint, tree->nodes->len);
     g_autoptr(GArray) kept = g_array_new(false, false, sizeof(struct branch));
     for (guint i = tree->nodes->len - 1; i > 0; i--) {
@@ -76,7 +64,7 @@ static bool call_recurs_above(const struct node *node)
 
 GArray *calls_of(const struct tree *tree, const struct function *function, enum call_side side)
 {
-    g_autofree uint64_t *totals = sum_up(tree);
+    g_autofree uint64_t *totals = tree_totals(tree);
     g_autoptr(GHashTable) rows = g_hash_table_new(NULL, NULL); /* counted from 1, by function */
     GArray *const calls = g_array_new(false, false, sizeof(struct call));
     for (guint i = 1; i < tree->nodes->len; i++) {

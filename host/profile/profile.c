@@ -59,7 +59,8 @@ void profile_free(struct profile *profile)
     g_free(profile);
 }
 
-struct path *profile_path(struct profile *profile, struct path *caller, const struct site *site)
+G_GNUC_NO_INLINE static struct path *find_path(struct profile *profile, struct path *caller,
+                                               const struct site *site)
 {
     const struct path key = {caller, site, caller->node, profile->paths->len, caller->in_drain, 0};
     struct path *path = g_hash_table_lookup(profile->callees, &key);
@@ -77,6 +78,15 @@ struct path *profile_path(struct profile *profile, struct path *caller, const st
     g_ptr_array_add(profile->paths, path);
     g_hash_table_add(profile->callees, path);
     return path;
+}
+
+struct path *profile_path(struct profile *profile, struct path *caller, const struct site *site)
+{
+    void **const slot = recent_slot(&profile->recent, (uintptr_t)caller * 31 + (uintptr_t)site);
+    struct path *const path = *slot;
+    return path && path->caller == caller && path->site == site
+               ? path
+               : (*slot = find_path(profile, caller, site));
 }
 
 struct track *profile_track(struct profile *profile, const char *name, const char *task)
@@ -98,19 +108,13 @@ GPtrArray *profile_sampled_tracks(const struct profile *profile)
     return tracks;
 }
 
-static bool same_tags(const struct tags *a, const struct tags *b)
-{
-    return a->track == b->track && a->core == b->core && a->state == b->state &&
-           a->category == b->category;
-}
-
 /* A path's tallies are in falling order of their tracks, so a search passes none of earlier runs.
  */
 static struct tally *find_tally(struct path *path, const struct tags *tags)
 {
     struct tally **place = &path->tallies;
     for (; *place && (*place)->tags.track->index >= tags->track->index; place = &(*place)->next)
-        if (same_tags(&(*place)->tags, tags))
+        if (tags_equal(&(*place)->tags, tags))
             return *place;
     return *place = g_memdup2(&(struct tally){*place, *tags, 0, 0}, sizeof **place);
 }
@@ -137,6 +141,17 @@ uint64_t path_self_ns(const struct path *path)
     for (const struct tally *tally = path->tallies; tally; tally = tally->next)
         ns += tally->ns;
     return ns;
+}
+
+uint64_t *profile_totals(const struct profile *profile)
+{
+    uint64_t *const totals = g_new0(uint64_t, profile->paths->len);
+    for (guint i = profile->paths->len - 1; i > 0; i--) {
+        const struct path *const path = profile->paths->pdata[i];
+        totals[i] += path_self_ns(path);
+        totals[path->caller->index] += totals[i];
+    }
+    return totals;
 }
 
 const struct site *path_instruction(const struct path *path)

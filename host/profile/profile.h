@@ -4,6 +4,7 @@
 #define HOST_PROFILE_H
 
 #include "health.h"
+#include "recent.h"
 #include "symbols/program.h"
 #include "tags.h"
 #include "tree.h"
@@ -38,7 +39,8 @@ typedef struct profile {
     struct {
         const struct path *path;
         const struct tally *tally;
-    } last; /* what profile_add() last added to */
+    } last;               /* what profile_add() last added to */
+    struct recent recent; /* of callees */
 } profile_t;
 
 /* A stretch of one track's time: a sample, or a gap under (dropped) or (lost). Each begins no
@@ -95,6 +97,9 @@ void profile_add(struct profile *profile, struct path *path, const struct tags *
 
 /* The time of all its tallies. */
 uint64_t path_self_ns(const struct path *path);
+
+/* The time in and under each path, by its index. The array is the caller's. */
+uint64_t *profile_totals(const struct profile *profile);
 
 /* The innermost instruction of the path, or NULL. */
 const struct site *path_instruction(const struct path *path);

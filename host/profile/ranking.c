@@ -30,14 +30,11 @@ GArray *rank_functions(const struct profile *profile)
 {
     const GPtrArray *const nodes = profile->tree->nodes;
     const unsigned count = names_function_count(program_names(profile->program));
-    g_autofree uint64_t *totals = g_new0(uint64_t, nodes->len);
+    g_autofree uint64_t *totals = tree_totals(profile->tree);
     g_autofree struct rank *all = g_new0(struct rank, count);
     for (guint i = nodes->len - 1; i > 0; i--) {
         const struct node *const node = g_ptr_array_index(nodes, i);
         const struct function *const function = node->function;
-        totals[i] += node->self_ns;
-        totals[node->parent->index] += totals[i];
-
         struct rank *const rank = &all[function->index];
         rank->place = (struct place){function, function->file, function->line};
         rank->self_ns += node->self_ns;
@@ -99,17 +96,17 @@ static bool same_place(const struct site *a, const struct site *b)
 GArray *rank_labels(const struct profile *profile)
 {
     GArray *const ranks = g_array_new(false, false, sizeof(struct rank));
-    g_autofree uint64_t *totals = g_new0(uint64_t, profile->paths->len);
+    g_autofree uint64_t *totals = profile_totals(profile);
     for (guint i = profile->paths->len - 1; i > 0; i--) {
         const struct path *const path = profile->paths->pdata[i];
-        totals[path->caller->index] += totals[i] += path_self_ns(path);
         if (!path->site->is_label || !totals[i])
             continue;
         const struct path *above = path->caller;
         while (above->caller && !same_place(above->site, path->site))
             above = above->caller;
         if (!above->caller)
-            g_array_append_vals(ranks, &(struct rank){.place = *path->site->places, .total_ns = totals[i]}, 1);
+            g_array_append_vals(
+                ranks, &(struct rank){.place = *path->site->places, .total_ns = totals[i]}, 1);
     }
     return add_up(ranks);
 }

@@ -2,9 +2,8 @@
 #ifndef HOST_RANKING_H
 #define HOST_RANKING_H
 
+#include "compare.h"
 #include "profile.h"
-
-#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
 struct rank {
     struct place place; /* for a function, where it is defined */

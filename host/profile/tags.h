@@ -2,6 +2,7 @@
 #ifndef HOST_TAGS_H
 #define HOST_TAGS_H
 
+#include <glib.h>
 #include <stdint.h>
 
 /* A task, a thread, or a core while it is in no task. */
@@ -32,6 +33,21 @@ struct tags {
 static inline const char *state_name(enum state state)
 {
     return state == STATE_TASK ? "task" : state == STATE_INTERRUPT ? "interrupt" : "idle";
+}
+
+/* For a hash table whose keys are struct tags. */
+static inline guint tags_hash(gconstpointer key)
+{
+    const struct tags *const tags = key;
+    return tags->track->index * 31 + g_direct_hash(tags->category);
+}
+
+static inline gboolean tags_equal(gconstpointer left, gconstpointer right)
+{
+    const struct tags *const a = left;
+    const struct tags *const b = right;
+    return a->track == b->track && a->core == b->core && a->state == b->state &&
+           a->category == b->category;
 }
 
 #endif

@@ -48,3 +48,14 @@ void tree_path(const struct node *node, GPtrArray *path)
     for (; node->parent; node = node->parent)
         path->pdata[node->depth - 1] = (gpointer)node;
 }
+
+uint64_t *tree_totals(const struct tree *tree)
+{
+    uint64_t *const totals = g_new0(uint64_t, tree->nodes->len);
+    for (guint i = tree->nodes->len - 1; i > 0; i--) {
+        const struct node *const node = tree->nodes->pdata[i];
+        totals[i] += node->self_ns;
+        totals[node->parent->index] += totals[i];
+    }
+    return totals;
+}

@@ -29,4 +29,7 @@ struct node *tree_child(struct tree *tree, struct node *parent, const struct fun
 /* Sets `path` to the nodes from a child of the root down to `node`. */
 void tree_path(const struct node *node, GPtrArray *path);
 
+/* The time in and under each node, by its index. The array is the caller's. */
+uint64_t *tree_totals(const struct tree *tree);
+
 #endif

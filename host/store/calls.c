@@ -43,11 +43,9 @@ GArray *profile_calls(const struct profile *profile)
         }
     }
 
-    g_autofree uint64_t *totals = g_new0(uint64_t, paths->len);
+    g_autofree uint64_t *totals = profile_totals(profile);
     for (guint i = paths->len - 1; i > 0; i--) {
         const struct path *const path = paths->pdata[i];
-        totals[i] += path_self_ns(path);
-        totals[path->caller->index] += totals[i];
         const struct path *above = path->caller;
         while (call_of[i] && above && call_of[above->index] != call_of[i])
             above = above->caller;

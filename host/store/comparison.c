@@ -197,3 +197,8 @@ GArray *profiles_compare(const struct profile *before, const struct profile *aft
     g_array_sort(differences, by_size);
     return differences;
 }
+
+double difference_growth(const struct difference *difference)
+{
+    return difference->before > 0 ? 100 * (difference->after / difference->before - 1) : INFINITY;
+}

@@ -18,4 +18,7 @@ GArray *profiles_compare(const struct profile *before, const struct profile *aft
 /* The seconds of a run, with those that were dropped or lost. */
 double profile_run_seconds(const struct profile *profile);
 
+/* In percent. It is infinite for a function that had no time before. */
+double difference_growth(const struct difference *difference);
+
 #endif

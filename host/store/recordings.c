@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "compare.h"
+
 /* Packets say more, but a dump of RAM has only samples. */
 static enum item_kind kind_of(const struct copy *copy)
 {
@@ -48,7 +50,7 @@ static gint by_fullness(gconstpointer left, gconstpointer right)
     const int order = strcmp(a->recording, b->recording);
     if (order || a->packets->len != b->packets->len)
         return order ? order : a->packets->len > b->packets->len ? -1 : 1;
-    return (a->digest > b->digest) - (a->digest < b->digest);
+    return COMPARE(a->digest, b->digest);
 }
 
 /* Joins those of the recordings from `first` on that stand in this relation. */

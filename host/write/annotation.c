@@ -6,6 +6,7 @@
 #include "disassembly.h"
 #include "output.h"
 #include "profile/spots.h"
+#include "rows.h"
 #include "text.h"
 
 #define SHORT_LISTING 120 /* rows. A longer one shows only those */
@@ -303,8 +304,12 @@ static bool list_source(struct annotation *annotation, GArray *spots, GPtrArray 
     const struct spot *spot = (const struct spot *)spots->data;
     const struct spot *const end = spot + spots->len;
     if (!end[-1].place.file && !end[-1].place.line) {
-        g_string_append(notes, "\nIt has no source lines. Code gets them from compiling with -g, "
-                               "and a label from its number.\n");
+        g_string_append(notes,
+                        annotation->function->file
+                            ? "\nIt has no source lines here. If it has changed since it was "
+                              "sampled, leave out --elf, or give the build that ran.\n"
+                            : "\nIt has no source lines. Code gets them from compiling with -g, "
+                              "and a label from its number.\n");
         return true;
     }
     for (const struct spot *at = spot; at < end; at++)
@@ -336,10 +341,8 @@ static void print_title(FILE *out, const struct health *health, const struct ran
     fprintf(out,
             "\nSelf: %" PRIu64 " samples, %.1f%% of all. Total, with its callees: %" PRIu64
             " samples, %.1f%%.\nEach column below is a share of its figure here.\n",
-            health_periods(health, rank->self_ns),
-            100 * (double)rank->self_ns / (double)health->sampled_ns,
-            health_periods(health, rank->total_ns),
-            100 * (double)rank->total_ns / (double)health->sampled_ns);
+            health_periods(health, rank->self_ns), row_percent(health, rank->self_ns),
+            health_periods(health, rank->total_ns), row_percent(health, rank->total_ns));
 }
 
 bool annotate_function(FILE *out, const struct profile *profile, const struct rank *rank,

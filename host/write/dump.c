@@ -13,6 +13,8 @@ struct dumper {
     struct health health;
     struct labels *labels;
     struct stack stack;
+    GPtrArray *site_texts; /* by index; NULL until needed */
+    GString *text;         /* scratch */
 };
 
 static void print_identity(FILE *out, const struct identity *identity)
@@ -70,17 +72,18 @@ static void print_position(FILE *out, const char *kind, const struct record *rec
             at->tid ? at->tid : at->track, ns / 1000000000, ns % 1000000000);
 }
 
-static void print_address(FILE *out, const char *before, uint64_t address)
+static void append_address(GString *text, const char *before, uint64_t address)
 {
     const uint64_t mark = address - TKP_MARKS_START;
+    g_string_append(text, before);
     if (address == ADDRESS_UNKNOWN)
-        fprintf(out, "%s?", before);
+        g_string_append(text, "?");
     else if (mark == TKP_MARK_SCANNED)
-        fprintf(out, "%sscanned", before);
+        g_string_append(text, "scanned");
     else if (mark < TKP_MARK_COUNT)
-        fprintf(out, "%s%s@%" PRIu64, before, mark % 2 ? "code" : "pointer", (mark - 1) / 2);
+        append_number(text, mark % 2 ? "code@" : "pointer@", (mark - 1) / 2);
     else
-        fprintf(out, "%s0x%" PRIx64, before, address);
+        append_hex(text, "0x", address);
 }
 
 static void print_given_name(struct dumper *dumper, const char *key, const struct name *name)
@@ -125,35 +128,53 @@ static void print_sample(struct dumper *dumper, const struct record *record)
     const bool is_call = record->kind == RECORD_CALL;
     print_position(out, is_call ? "call" : "sample", record,
                    ticks_to_ns(record->header, is_call ? record->time : sample_ticks(record)));
+    GString *const text = g_string_truncate(dumper->text, 0);
+    if (!is_call) {
+        append_number(text, " weight=", sample->weight);
+        append_number(text, " late_ns=", ticks_to_ns(record->header, sample->late));
+    }
+    g_string_append(g_string_append(text, " in="), contexts[sample->context]);
+    g_string_append(g_string_append(text, " walk="), ends[sample->end]);
     if (!is_call)
-        fprintf(out, " weight=%u late_ns=%" PRIu64, sample->weight,
-                ticks_to_ns(record->header, sample->late));
-    fprintf(out, " in=%s walk=%s", contexts[sample->context], ends[sample->end]);
-    if (!is_call)
-        fprintf(out, " gap=%u", sample->gap);
-    print_address(out, " pc=", sample->pc);
-    print_address(out, " lr=", sample->lr);
+        append_number(text, " gap=", sample->gap);
+    append_address(text, " pc=", sample->pc);
+    append_address(text, " lr=", sample->lr);
     for (unsigned i = sample->depth; i-- > 0;)
-        print_address(out, i + 1 == sample->depth ? " frames=" : ",", sample->frames[i]);
+        append_address(text, i + 1 == sample->depth ? " frames=" : ",", sample->frames[i]);
+    fwrite_unlocked(text->str, 1, text->len, out);
     for (unsigned i = 0; i < sample->label_count; i++)
         if (sample->labels[i].name.address)
             print_label(dumper, &sample->labels[i]);
 }
 
-static void print_stack(FILE *out, const struct stack *stack)
+/* A line for each of its places. */
+static char *describe_site(const struct site *site)
 {
-    for (unsigned i = 0; i < stack->depth; i++) {
-        const struct site *const site = stack->sites[i];
-        for (unsigned j = 0; j < site->place_count; j++) {
-            const struct place *const place = &site->places[j];
-            g_autofree char *name = printable_text(place->function->name);
-            fprintf(out, "\n    0x%08" PRIx64 " %s", site->address, name);
-            if (place->file) {
-                g_autofree char *file = printable_text(place->file);
-                fprintf(out, " at %s:%u", file, place->line);
-            }
-            fputs(site->is_label ? " (label)" : j + 1 < site->place_count ? " (inlined)" : "", out);
+    GString *const text = g_string_new(NULL);
+    for (unsigned i = 0; i < site->place_count; i++) {
+        const struct place *const place = &site->places[i];
+        g_autofree char *name = printable_text(place->function->name);
+        g_string_append_printf(text, "\n    0x%08" PRIx64 " %s", site->address, name);
+        if (place->file) {
+            g_autofree char *file = printable_text(place->file);
+            g_string_append_printf(text, " at %s:%u", file, place->line);
         }
+        g_string_append(text, site->is_label              ? " (label)"
+                              : i + 1 < site->place_count ? " (inlined)"
+                                                          : "");
+    }
+    return g_string_free(text, false);
+}
+
+static void print_stack(struct dumper *dumper)
+{
+    GPtrArray *const texts = dumper->site_texts;
+    g_ptr_array_set_size(texts, (gint)program_sites(dumper->runs.program)->sites->len);
+    for (unsigned i = 0; i < dumper->stack.depth; i++) {
+        const struct site *const site = dumper->stack.sites[i];
+        if (!texts->pdata[site->index])
+            texts->pdata[site->index] = describe_site(site);
+        fputs_unlocked(texts->pdata[site->index], dumper->out);
     }
 }
 
@@ -194,7 +215,7 @@ static void print_record(const struct record *record, void *user)
         if (dumper->runs.attached) {
             repair(dumper->runs.program, &record->sample, &dumper->stack);
             labels_apply(dumper->labels, &record->sample, &dumper->stack, &(struct tags){0});
-            print_stack(out, &dumper->stack);
+            print_stack(dumper);
         }
         break;
     case RECORD_DROPPED:
@@ -216,6 +237,10 @@ static void print_record(const struct record *record, void *user)
 bool dump_capture(FILE *out, const char *capture, struct program *program, GError **error)
 {
     g_autofree struct dumper *dumper = g_new0(struct dumper, 1);
+    g_autoptr(GPtrArray) site_texts = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GString) text = g_string_new(NULL);
+    dumper->site_texts = site_texts;
+    dumper->text = text;
     dumper->out = out;
     dumper->runs.program = program;
     dumper->labels = labels_new(program, &dumper->health);

@@ -2,6 +2,7 @@
  * gives samples weights, and shares stacks among threads. The viewer upgrades older versions. */
 #include <inttypes.h>
 
+#include "compare.h"
 #include "numbering.h"
 #include "text.h"
 #include "writer.h"
@@ -362,7 +363,7 @@ static gint by_time(gconstpointer left, gconstpointer right)
 {
     const struct reading *const a = left;
     const struct reading *const b = right;
-    return (a->ns > b->ns) - (a->ns < b->ns);
+    return COMPARE(a->ns, b->ns);
 }
 
 /* The viewer adds up changes and ignores the first, so a counter starts with a 0. Its sums count

@@ -1,6 +1,7 @@
 /* A sample profile for clang's -fprofile-sample-use, in LLVM's text format. */
 #include <inttypes.h>
 
+#include "compare.h"
 #include "hot.h"
 #include "store/calls.h"
 #include "writer.h"
@@ -23,7 +24,7 @@ struct line {
 static gint by_number(gconstpointer left, gconstpointer right, gpointer unused)
 {
     (void)unused;
-    return (left > right) - (left < right);
+    return COMPARE(left, right);
 }
 
 static gint by_text(gconstpointer left, gconstpointer right, gpointer unused)

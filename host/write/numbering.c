@@ -1,7 +1,5 @@
 #include "numbering.h"
 
-#include "profile/tags.h"
-
 struct numbering numbering_of_pointers(void)
 {
     return (struct numbering){g_ptr_array_new(), g_hash_table_new(NULL, NULL), FALSE};
@@ -28,18 +26,4 @@ unsigned number_of(struct numbering *numbering, const void *item)
     g_hash_table_insert(numbering->numbers, kept, GUINT_TO_POINTER(numbering->items->len));
     g_ptr_array_add(numbering->items, kept);
     return numbering->items->len - 1;
-}
-
-guint tags_hash(gconstpointer key)
-{
-    const struct tags *const tags = key;
-    return tags->track->index * 31 + g_direct_hash(tags->category);
-}
-
-gboolean tags_equal(gconstpointer left, gconstpointer right)
-{
-    const struct tags *const a = left;
-    const struct tags *const b = right;
-    return a->track == b->track && a->core == b->core && a->state == b->state &&
-           a->category == b->category;
 }

@@ -20,8 +20,4 @@ void numbering_clear(struct numbering *numbering);
 
 unsigned number_of(struct numbering *numbering, const void *item);
 
-/* For a hash table whose keys are struct tags. */
-guint tags_hash(gconstpointer key);
-gboolean tags_equal(gconstpointer left, gconstpointer right);
-
 #endif

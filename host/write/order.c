@@ -3,6 +3,7 @@
 
 #include "hot.h"
 #include "output.h"
+#include "rows.h"
 #include "symbols/module.h"
 #include "writer.h"
 
@@ -157,7 +158,7 @@ static bool finish(FILE *out, const struct profile *profile, void *state, GError
     program_add_note(profile->program,
                      g_strdup_printf("The hot set has %u functions in at most %" PRIu64
                                      " bytes, and %.1f%% of the samples.",
-                                     count, bytes, 100 * (double)ns / (double)health->sampled_ns));
+                                     count, bytes, row_percent(health, ns)));
     return true;
 }
 

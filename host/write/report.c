@@ -14,11 +14,6 @@
 #define TRACK_ROWS 8
 #define NAME_COLUMNS 40
 
-static double percent(const struct health *health, uint64_t ns)
-{
-    return 100 * (double)ns / (double)health->sampled_ns;
-}
-
 static void print_place(FILE *out, const struct place *place)
 {
     row_function(
@@ -58,7 +53,7 @@ static gint by_time(gconstpointer left, gconstpointer right)
 {
     const struct track *const a = *(struct track *const *)left;
     const struct track *const b = *(struct track *const *)right;
-    return (a->sampled_ns < b->sampled_ns) - (a->sampled_ns > b->sampled_ns);
+    return COMPARE(b->sampled_ns, a->sampled_ns);
 }
 
 static void print_tracks(FILE *out, const struct profile *profile)
@@ -71,7 +66,7 @@ static void print_tracks(FILE *out, const struct profile *profile)
     for (guint i = 0; i < MIN(tracks->len, TRACK_ROWS); i++) {
         const struct track *const track = tracks->pdata[i];
         g_autofree char *name = printable_text(track->name);
-        fprintf(out, "%13.1f%%  %s\n", percent(&profile->health, track->sampled_ns), name);
+        fprintf(out, "%13.1f%%  %s\n", row_percent(&profile->health, track->sampled_ns), name);
     }
     print_more_rows(out, tracks->len, TRACK_ROWS);
 }

@@ -3,12 +3,8 @@
 
 #include "profile/ranking.h"
 #include "report_context.h"
+#include "rows.h"
 #include "writer.h"
-
-static json_int_t periods(const struct health *health, uint64_t ns)
-{
-    return (json_int_t)health_periods(health, ns);
-}
 
 static json_t *list_ranks(const struct health *health, GArray *ranks, bool with_total)
 {
@@ -16,10 +12,10 @@ static json_t *list_ranks(const struct health *health, GArray *ranks, bool with_
     for (guint i = 0; i < ranks->len; i++) {
         const struct rank *const rank = &g_array_index(ranks, struct rank, i);
         json_t *const row = json_pack(
-            "{s:s, s:s?, s:I, s:I}", "name", rank->place.function->name, "file", rank->place.file,
-            "line", (json_int_t)rank->place.line, "self", periods(health, rank->self_ns));
+            "{s:s, s:s?, s:I, s:o}", "name", rank->place.function->name, "file", rank->place.file,
+            "line", (json_int_t)rank->place.line, "self", row_periods(health, rank->self_ns));
         if (with_total)
-            json_object_set_new(row, "total", json_integer(periods(health, rank->total_ns)));
+            json_object_set_new(row, "total", row_periods(health, rank->total_ns));
         json_array_append_new(list, row);
     }
     g_array_unref(ranks);
@@ -32,8 +28,8 @@ static json_t *list_tracks(const struct profile *profile)
     g_autoptr(GPtrArray) tracks = profile_sampled_tracks(profile);
     for (guint i = 0; i < tracks->len; i++) {
         const struct track *const track = tracks->pdata[i];
-        json_array_append_new(list, json_pack("{s:s, s:I}", "name", track->name, "samples",
-                                              periods(&profile->health, track->sampled_ns)));
+        json_array_append_new(list, json_pack("{s:s, s:o}", "name", track->name, "samples",
+                                              row_periods(&profile->health, track->sampled_ns)));
     }
     return list;
 }
@@ -56,19 +52,19 @@ static bool finish(FILE *out, const struct profile *profile, void *state, GError
         const char *name;
         json_t *value;
     } fields[] = {
-        {"samples", json_integer(periods(health, health->sampled_ns))},
+        {"samples", row_periods(health, health->sampled_ns)},
         {"seconds", json_real((double)health->sampled_ns / 1e9)},
         {"runs", json_integer(health->runs)},
         {"asked_hz", json_real(health_asked_hz(health))},
         {"delivered_hz", json_real(health_delivered_hz(health))},
         {"dropped", json_integer((json_int_t)health_dropped(health))},
-        {"lost", json_integer(periods(health, health->lost_ns))},
-        {"late", json_integer(periods(health, health->late_ns))},
-        {"backed_off", json_integer(periods(health, health->backed_off_ns))},
-        {"unseen", json_integer(periods(health, health->unseen_ns))},
+        {"lost", row_periods(health, health->lost_ns)},
+        {"late", row_periods(health, health->late_ns)},
+        {"backed_off", row_periods(health, health->backed_off_ns)},
+        {"unseen", row_periods(health, health->unseen_ns)},
         {"damaged_packets", json_integer((json_int_t)health->capture.damaged_packets)},
-        {"broken_stacks", json_integer(periods(health, health->broken_ns))},
-        {"truncated_stacks", json_integer(periods(health, health->truncated_ns))},
+        {"broken_stacks", row_periods(health, health->broken_ns)},
+        {"truncated_stacks", row_periods(health, health->truncated_ns)},
         {"sampler_share", json_real(health_own_share(health))},
         {"wire_bytes", json_integer((json_int_t)health->capture.packet_bytes)},
         {"complete", json_boolean(health->unfinished_runs == 0)},

@@ -3,9 +3,14 @@
 #include "colour.h"
 #include "text.h"
 
+double row_percent(const struct health *health, uint64_t ns)
+{
+    return 100 * (double)ns / (double)health->sampled_ns;
+}
+
 void row_share(FILE *out, const struct health *health, uint64_t ns, bool is_self)
 {
-    const double percent = 100 * (double)ns / (double)health->sampled_ns;
+    const double percent = row_percent(health, ns);
     colour_printf(out, is_self ? colour_of_share(percent) : COLOUR_PLAIN, "%5.1f%%  ", percent);
 }
 

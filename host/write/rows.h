@@ -7,6 +7,9 @@
 
 #include "profile/health.h"
 
+/* Of all the time that was sampled. */
+double row_percent(const struct health *health, uint64_t ns);
+
 /* A column of 8: the share of all sampled time. Only self time is hot, and gets a colour. */
 void row_share(FILE *out, const struct health *health, uint64_t ns, bool is_self);
 

@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "numbering.h"
+#include "compare.h"
 
 #define STRETCHES (-1) /* a kind of series, beside those of events */
 #define FEWEST_ITEMS 4 /* a window of a counter, and its last value */
@@ -150,7 +150,7 @@ static gint by_start(gconstpointer left, gconstpointer right)
 {
     const struct item *const a = left;
     const struct item *const b = right;
-    return (a->start_ns > b->start_ns) - (a->start_ns < b->start_ns);
+    return COMPARE(a->start_ns, b->start_ns);
 }
 
 /* A stretch as long as a window, such as a loss, stays as it is. So does the last item, which may

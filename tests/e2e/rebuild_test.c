@@ -77,6 +77,9 @@ TEST(one_edit_to_the_demo_changes_one_function_and_the_rest_still_match)
     assert_string_equal(output_of(stacks, store, text("--elf %s", elf)),
                         output_of(stacks, store, ""));
 
+    assert_contains(output_of("tickprof annotate %s reallocate --elf %s", store, elf),
+                    "If it has changed since it was sampled");
+
     const struct result llvm = run("tickprof convert --format llvm %s --elf %s", store, elf);
     assert_contains(llvm.err, "have changed since they were profiled");
     assert_contains(llvm.err, ": reallocate (");

@@ -1,0 +1,14 @@
+/* The output of `diff`, from a result of profiles_compare(). */
+#ifndef HOST_DIFFERENCES_H
+#define HOST_DIFFERENCES_H
+
+#include <stdio.h>
+
+#include "store/comparison.h"
+
+void differences_write_text(FILE *out, const GArray *differences, const struct profile *old,
+                            const struct profile *new, bool by_share);
+void differences_write_json(FILE *out, const GArray *differences, const struct profile *old,
+                            const struct profile *new, bool by_share);
+
+#endif
