@@ -13,7 +13,8 @@ captures = $(1:%=$(BENCH)/%/capture.tkp)
 NATIVE_COMPILE = $(CC) -O2 -g -fno-omit-frame-pointer
 
 TIMED := APP_LIBS=-Wl,--wrap=main ARENA=$(BENCH_ARENA)
-TIMED_DEMO := SRC="$(BENCH)/plain_main.o $(filter-out %/main.c.o,$(DEMO_OBJECTS)) bench/timed_main.c" $(TIMED)
+PLAIN_DEMO := $(BENCH)/plain_main.o $(filter-out %/main.c.o,$(DEMO_OBJECTS))
+TIMED_DEMO := SRC="$(PLAIN_DEMO) bench/timed_main.c" $(TIMED)
 LABELLED_DEMO := SRC="$(DEMO_OBJECTS) bench/timed_main.c" $(TIMED)
 bench_labelled := $(LABELLED_DEMO) LINK=binary
 bench_labelled_unprofiled := $(LABELLED_DEMO) APP_CFLAGS=-DUNPROFILED
@@ -23,10 +24,16 @@ bench_unprofiled := $(TIMED_DEMO) APP_CFLAGS=-DUNPROFILED
 bench_costs := SRC=bench/costs.c APP_CFLAGS=-Iarch/aarch64
 bench_costs_cores := SRC=bench/costs.c APP_CFLAGS="-Iarch/aarch64 -DCORES"
 
+# Real runs of a million samples or a little more: ten seconds of a board's time at 100 kHz.
+LONG := APP_LIBS=-Wl,--wrap=main HZ=100000
+LONG_DEMO := SRC="$(PLAIN_DEMO) bench/long_main.c" $(LONG)
+bench_long_duktape := $(LONG_DEMO)
+
 $(BENCH)/plain_main.o: examples/duktape/main.c | $(MUSL)
 	$(call SAY,CC) $(APP_COMPILE) -DTKP_ENABLE=0 -isystem $(DUKTAPE) -c $< -o $@
 
-$(BENCH)/%/firmware.elf: $(BENCH)/plain_main.o $(DEMO_OBJECTS) $(FIRMWARE_PARTS) bench/costs.c bench/timed_main.c
+$(BENCH)/%/firmware.elf: $(BENCH)/plain_main.o $(DEMO_OBJECTS) $(FIRMWARE_PARTS) \
+		bench/costs.c bench/timed_main.c bench/long_main.c
 	$(call SAY,LD) $(MAKE) link-firmware $(bench_$*) OUT=$(@D)
 
 $(BENCH)/duktape.o: $(DUKTAPE)/duktape.c

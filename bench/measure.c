@@ -4,7 +4,7 @@
 
 #define RUNS_MOST 5
 #define RUNS_LEAST 2
-#define ENOUGH_S 3
+#define ENOUGH_S 2
 
 double number_from(const char *command)
 {
@@ -22,20 +22,29 @@ static double children_s(void)
            (double)(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) / 1e6;
 }
 
+double seconds_of_one(const char *command)
+{
+    const double before_s = children_s();
+    const struct result result = run("%s > /dev/null", command);
+    if (result.status != 0)
+        fprintf(stderr, "status %d from: %s\n%s", result.status, command, result.err);
+    return result.status == 0 ? children_s() - before_s : NO_FIGURE;
+}
+
+static double least_seconds(const char *command)
+{
+    double least = seconds_of_one(command);
+    for (int runs = 1; runs < RUNS_LEAST || (runs < RUNS_MOST && runs * least < ENOUGH_S); runs++)
+        least = fmin(least, seconds_of_one(command));
+    return least;
+}
+
 double seconds_of(const char *command)
 {
-    const double first_s = children_s();
-    double least = INFINITY;
-    for (int i = 0; i < RUNS_LEAST || (i < RUNS_MOST && children_s() - first_s < ENOUGH_S); i++) {
-        const double before_s = children_s();
-        const struct result result = run("%s > /dev/null", command);
-        if (result.status != 0) {
-            fprintf(stderr, "status %d from: %s\n%s", result.status, command, result.err);
-            return NO_FIGURE;
-        }
-        least = fmin(least, children_s() - before_s);
-    }
-    return least;
+    static double shell_s;
+    if (shell_s == 0)
+        shell_s = least_seconds(":");
+    return least_seconds(command) - shell_s;
 }
 
 /* Not by wait4() here, since a child's peak starts from its parent's. */
@@ -48,6 +57,14 @@ const char *files_of(const char *run)
 {
     return text("%s --elf %s", built("bench/%s/capture.tkp", run),
                 built("bench/%s/firmware.elf", run));
+}
+
+const char *lengthened(const char *run, unsigned millions)
+{
+    const char *const path = scratch(text("%s-%u.tkp", run, millions));
+    output_of("[ -e %s ] || %s %s %u 4 > %s", path, built("tests/bin/lengthen"),
+              built("bench/%s/capture.tkp", run), 250 * millions, path);
+    return text("%s --elf %s", path, built("bench/%s/firmware.elf", run));
 }
 
 double instructions_in(const char *run)

@@ -13,8 +13,11 @@
 /* The number that the command prints, or NO_FIGURE. */
 double number_from(const char *command);
 
-/* The least CPU time of several runs, with the kernel's and the start-up, or NO_FIGURE if it fails.
- * Its output is thrown away. */
+/* The CPU time of one run, with the kernel's and the start-up, or NO_FIGURE if it fails. Its output
+ * is thrown away. */
+double seconds_of_one(const char *command);
+
+/* The least of several, less what the shell takes. */
 double seconds_of(const char *command);
 
 /* The peak resident set of a simple command, or NO_FIGURE. */
@@ -22,6 +25,9 @@ double peak_mib_of(const char *command);
 
 /* `run` is a folder under build/bench/ with firmware and its capture. */
 const char *files_of(const char *run);
+
+/* The same for a capture of so many million samples on four cores, all with the run's stacks. */
+const char *lengthened(const char *run, unsigned millions);
 
 /* The count that timed_main.c printed there. */
 double instructions_in(const char *run);

@@ -1,1 +1,0 @@
-$(call part_needs,formats,$(LENGTHEN) $(DEMO)/capture.tkp)

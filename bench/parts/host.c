@@ -1,0 +1,90 @@
+/* The tickprof command beside perf's own tools, in time and in memory. */
+#include "peers.h"
+#include "table.h"
+
+#define PERF_SCRIPT "perf script --no-inline"
+#define PERF_REPORT "perf report --stdio"
+#define SHORT_MOST_MIB 25
+
+static const struct output {
+    const char *name, *command;
+    double times; /* as fast as perf */
+} outputs[] = {
+    {"the report", "report", 5},
+    {"folded stacks", "convert --format folded", 5},
+    {"pprof", "convert --format pprof", 5},
+    {"trace JSON", "convert", 2},
+};
+
+static void measure_rates(const char *title, const char *run)
+{
+    const char *const files = files_of(run);
+    const char *const data = built("bench/%s/perf.data", run);
+    const double samples = number(report_of(files), "samples");
+    const double their_samples = perf_samples(data);
+    const double their_rate = their_samples / seconds_of(text(PERF_SCRIPT " -i %s", data));
+    heading(text("Thousands of samples a second, on %.0f of %s (perf: %.0f)", samples, title,
+                 their_samples));
+    double slowest = INFINITY;
+    for (const struct output *output = outputs; output < outputs + COUNT(outputs); output++) {
+        const double rate = samples / seconds_of(text("tickprof %s %s", output->command, files));
+        row_against(text("To %s, with inlines and lines", output->name), rate / 1000, AT_LEAST,
+                    output->times, PERF_SCRIPT, their_rate / 1000);
+        slowest = fmin(slowest, rate);
+    }
+    row("The least of those, whatever the peer does", slowest / 1000, AT_LEAST, 600, NULL, 0);
+}
+
+static void measure_memory(void)
+{
+    const double theirs =
+        peak_mib_of(text(PERF_SCRIPT " -i %s", built("bench/long_duktape/perf.data")));
+    heading("MiB of memory, on the million of Duktape");
+    for (const struct output *output = outputs; output < outputs + COUNT(outputs); output++)
+        row_against(text("To %s", output->name),
+                    peak_mib_of(text("tickprof %s %s", output->command, files_of("long_duktape"))),
+                    AT_MOST, 2, PERF_SCRIPT, theirs);
+    row("To the report of two seconds at 1 kHz",
+        peak_mib_of(text("tickprof report %s", files_of("text"))), AT_MOST, SHORT_MOST_MIB,
+        PERF_SCRIPT, peak_mib_of(text(PERF_SCRIPT " -i %s", perf_record("duktape", ""))));
+
+    const char *const million = lengthened("text", 1);
+    const char *const ten_million = lengthened("text", 10);
+    heading("Memory at 10 million samples of the same stacks, over that at 1");
+    for (const struct output *output = outputs; output < outputs + COUNT(outputs); output++)
+        row(text("To %s", output->name),
+            peak_mib_of(text("tickprof %s %s", output->command, ten_million)) /
+                peak_mib_of(text("tickprof %s %s", output->command, million)),
+            AT_MOST, 1.1, NULL, 0);
+}
+
+static void measure_report(const char *what, const char *files, const char *data)
+{
+    row_against(what, 1000 * seconds_of(text("tickprof report %s", files)), AT_MOST, 2, PERF_REPORT,
+                1000 * seconds_of(text(PERF_REPORT " -i %s", data)));
+}
+
+static void measure_short_captures(void)
+{
+    const char *const large = built("bench/large");
+    const char *const capture = scratch("large.tkp");
+    output_of("tickprof record -o %s -- %s", capture, large);
+    heading("Milliseconds to the report of two seconds at 1 kHz");
+    measure_report("Duktape", files_of("text"), perf_record("duktape", ""));
+    measure_report("SQLite in a large ELF file", capture, perf_record("large", ""));
+    row("MB of DWARF in that file",
+        number_from(
+            text("size -A %s | awk '/^.debug_/ { sum += $2 } END { print sum / 1e6 }'", large)),
+        AT_LEAST, 100, NULL, 0);
+}
+
+static void measure(void)
+{
+    measure_rates("Duktape, as text", "long_duktape");
+    measure_rates("SQLite, binary", "long_sqlite3");
+    measure_memory();
+    measure_short_captures();
+}
+
+static const struct part host = {"host", measure};
+REGISTER(parts, host);
