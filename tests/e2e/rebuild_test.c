@@ -77,9 +77,6 @@ TEST(one_edit_to_the_demo_changes_one_function_and_the_rest_still_match)
     assert_string_equal(output_of(stacks, store, text("--elf %s", elf)),
                         output_of(stacks, store, ""));
 
-    assert_contains(output_of("tickprof annotate %s reallocate --elf %s", store, elf),
-                    "If it has changed since it was sampled");
-
     const struct result llvm = run("tickprof convert --format llvm %s --elf %s", store, elf);
     assert_contains(llvm.err, "have changed since they were profiled");
     assert_contains(llvm.err, ": reallocate (");
@@ -101,6 +98,8 @@ TEST(static_namesakes_stay_apart_and_each_fate_is_listed)
     const json_t *const helper = json_array_get(json_object_get(fates, "changed"), 0);
     assert_true(g_str_has_suffix(json_string_value(json_object_get(helper, "file")), "two/util.c"));
     assert_near(number(helper, "percent"), 75, 4);
+    assert_contains(output_of("tickprof annotate %s main --elf %s", store, new.elf),
+                    "If it has changed since it was sampled");
     assert_near(100 * sum_of(fates, "unchanged", "helper") / number(fates, "samples"), 25, 4);
     assert_true(g_regex_match_simple("1 missing\n +0.0% +uses_real\n",
                                      output_of("tickprof match %s --elf %s", store, new.elf), 0,
