@@ -15,7 +15,8 @@ struct moment {
     enum {
         STRETCH,
         EVENT,
-        GAP
+        GAP,
+        DOUBT, /* it has an event's end */
     } kind;
     union {
         struct stretch stretch;
@@ -27,7 +28,7 @@ struct sequence {
     struct profile *profile;
     const struct listener *listener;
     bool sorts, has_origin;
-    uint64_t origin_ns, latest_ns;
+    uint64_t origin_ns, latest_ns, doubted_until_ns;
     GArray *moments;
     GArray *drawn_until_ns; /* by track */
     GHashTable *open_spans; /* arrays of struct event, by name */
@@ -104,7 +105,10 @@ static bool pair(struct sequence *sequence, struct event *event)
     *event = g_array_index(open, struct event, index);
     event->end_ns = MAX(end_ns, event->start_ns);
     g_array_remove_index(open, index);
-    return true;
+    const bool is_doubted = event->tags.track->task && event->tags.core != NO_CORE &&
+                            event->start_ns < sequence->doubted_until_ns;
+    sequence->profile->health.lone_span_ends += is_doubted;
+    return !is_doubted;
 }
 
 /* A span that is still open at the end is drawn, and is in no total. */
@@ -133,6 +137,8 @@ static void tell(struct sequence *sequence, const struct moment *moment)
         tell_stretch(sequence, moment->stretch);
     else if (moment->kind == GAP)
         g_hash_table_foreach_remove(sequence->open_spans, count_open, &sequence->profile->health);
+    else if (moment->kind == DOUBT)
+        sequence->doubted_until_ns = MAX(sequence->doubted_until_ns, event.end_ns);
     else if (event.kind != EVENT_SPAN || pair(sequence, &event))
         tell_event(sequence, event, true);
 }
@@ -175,6 +181,11 @@ void sequence_add_gap(struct sequence *sequence, uint64_t time_ns)
     add(sequence, &(struct moment){.time_ns = time_ns, .kind = GAP});
 }
 
+void sequence_add_doubt(struct sequence *sequence, uint64_t start_ns, uint64_t end_ns)
+{
+    add(sequence, &(struct moment){start_ns, DOUBT, .event.end_ns = end_ns});
+}
+
 void sequence_end_run(struct sequence *sequence)
 {
     tell_oldest(sequence, sequence->moments->len);
@@ -190,4 +201,5 @@ void sequence_end_run(struct sequence *sequence)
     }
     g_hash_table_remove_all(sequence->open_spans);
     sequence->sorts = false;
+    sequence->doubted_until_ns = 0;
 }

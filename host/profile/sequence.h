@@ -25,6 +25,10 @@ void sequence_add_event(struct sequence *sequence, const struct event *event);
 /* Events are missing before this time, so no span can be trusted to run across it. */
 void sequence_add_gap(struct sequence *sequence, uint64_t time_ns);
 
+/* One core's events are missing between these times. A task may have moved there and back, so no
+ * span of a task is trusted that touches them, although both its ends came from another core. */
+void sequence_add_doubt(struct sequence *sequence, uint64_t start_ns, uint64_t end_ns);
+
 void sequence_end_run(struct sequence *sequence);
 
 #endif

@@ -19,6 +19,7 @@ struct lane {
     uint32_t interval_ns;
     struct totals seen;
     uint32_t counts[TKP_COUNT_KINDS];
+    uint64_t event_ns;         /* of its last event, as shown */
     uint64_t damage_seen;      /* timeline.damage at its last event */
     uint64_t described_at;     /* seen.sampled at the last description */
     uint64_t dropped_until_ns; /* a gap that is not drawn yet, since a sample may cut it short */
@@ -208,6 +209,9 @@ static void reconcile(struct timeline *timeline, const struct record *record)
         draw_dropped(timeline, lane, now_ns);
         draw_gap(timeline, lane, is_new ? excess(now_ns, MIN(gap_ns, MISSED_DRAWN_NS)) : 0, now_ns,
                  MARKER_LOST);
+        sequence_add_doubt(timeline->sequence,
+                           excess(now_ns, gap_ns + lane->interval_ns) + timeline->shift_ns,
+                           now_ns + lane->interval_ns + timeline->shift_ns);
     }
     lane->interval_ns = at->interval_ns;
 }
@@ -265,9 +269,12 @@ void timeline_add_event(struct timeline *timeline, const struct record *record, 
     event.start_ns = event.end_ns = place(timeline, ticks_to_ns(record->header, record->time));
     sequence_selects_time(timeline->sequence, event.start_ns, event.end_ns);
     sequence_expect_disorder(timeline->sequence);
-    if (lane->damage_seen != timeline->damage ||
-        (record->kind == RECORD_EVENT && record->mark.follows_gap))
+    const bool follows_drop = record->kind == RECORD_EVENT && record->mark.follows_gap;
+    if (follows_drop)
+        sequence_add_doubt(timeline->sequence, lane->event_ns, event.start_ns);
+    if (follows_drop || lane->damage_seen != timeline->damage)
         sequence_add_gap(timeline->sequence, event.start_ns);
+    lane->event_ns = event.start_ns;
     lane->damage_seen = timeline->damage_at_event = timeline->damage;
     sequence_add_event(timeline->sequence, &event);
 }

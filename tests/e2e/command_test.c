@@ -228,13 +228,24 @@ TEST(a_failure_harms_no_file_that_was_there)
 }
 
 /* Their programs are gone, so only what they themselves hold is compared. */
-TEST(files_of_format_version_1_are_still_read)
+TEST(files_of_every_format_version_are_still_read)
 {
     const char *const kinds[] = {"board", "linux", "ram"};
-    for (size_t i = 0; i < COUNT(kinds); i++)
-        assert_string_equal(
-            output_of("tickprof dump tests/samples/version1-%s.tkp | grep -v '^ '", kinds[i]),
-            output_of("cat tests/samples/version1-%s.dump", kinds[i]));
+    for (int version = 1; version <= TKP_FORMAT_VERSION; version++) {
+        for (size_t i = 0; i < COUNT(kinds); i++) {
+            const char *const sample = text("tests/samples/version%d-%s", version, kinds[i]);
+            assert_string_equal(output_of("tickprof dump %s.tkp | grep -v '^ '", sample),
+                                output_of("cat %s.dump", sample));
+        }
+    }
+}
+
+TEST(each_test_that_a_guarantee_names_exists)
+{
+    assert_string_equal(
+        output_of("grep -oP '`\\K[a-z0-9]+(_[a-z0-9]+){3,}(?=`)' docs/guarantees.md | sort -u | "
+                  "comm -23 - <(grep -rhoP '^TEST\\(\\K\\w+' tests | sort -u)"),
+        "");
 }
 
 int main(void)
@@ -255,7 +266,8 @@ int main(void)
         cmocka_unit_test(a_capture_with_no_samples_is_refused),
         cmocka_unit_test(wrong_usage_has_status_2),
         cmocka_unit_test(a_failure_harms_no_file_that_was_there),
-        cmocka_unit_test(files_of_format_version_1_are_still_read),
+        cmocka_unit_test(files_of_every_format_version_are_still_read),
+        cmocka_unit_test(each_test_that_a_guarantee_names_exists),
     };
     return cmocka_run_group_tests_name("command", tests, NULL, NULL);
 }

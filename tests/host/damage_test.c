@@ -1,6 +1,7 @@
 /* Whatever the link does to a capture, nothing comes out that did not go in, and all that is lost
  * is counted. recording_read() checks the first in every case. */
 #include "arena.h"
+#include "profile/activity.h"
 #include "profile/timeline.h"
 #include "read/sorter.h"
 #include "support/memory_source.h"
@@ -63,7 +64,7 @@ static void check_cuts(const struct recording *recording)
 
 TEST(a_capture_can_be_cut_at_every_byte_from_either_end)
 {
-    g_autoptr(recording_t) real = recording_load("tests/samples/version1-board.tkp");
+    g_autoptr(recording_t) real = recording_load("tests/samples/version2-board.tkp");
     check_cuts(real);
     for (uint64_t seed = 1; seed <= 2; seed++) {
         g_autoptr(recording_t) recording = recording_make((struct plan){seed, seed, STEPS, 0});
@@ -283,6 +284,37 @@ TEST(a_reboot_at_any_packet_that_loses_any_of_its_first_invents_nothing)
     check_splices(first, same_id, true);
 }
 
+TEST(in_version_1_the_next_header_shows_a_reboot_within_a_segment)
+{
+    g_autoptr(recording_t) first = recording_load("tests/samples/version1-board.tkp");
+    g_autoptr(recording_t) second = recording_load("tests/samples/version1-linux.tkp");
+    g_autoptr(GByteArray) bytes = g_byte_array_new();
+    recording_append(first, 0, 1, bytes);
+    recording_append(second, 1, ALL, bytes);
+    const struct outcome outcome = recording_read(first, second, bytes->data, bytes->len);
+    assert_int_equal(outcome.health.runs, 2);
+    assert_int_equal(outcome.health.capture.damaged_packets, 1);
+    assert_int_equal(outcome.health.capture.unsound_segments, 0);
+}
+
+TEST(a_dump_whose_ring_has_a_damaged_head_gives_no_sample_twice)
+{
+    fake_reset(NULL);
+    fake.config.arena_size = TKP_ARENA_MIN(1);
+    assert_int_equal(tkp_init_recorder(&fake.config), TKP_OK);
+    tkp_start(FAKE_INTERVAL_NS);
+    fake_ticks(1000);
+    g_autoptr(recording_t) recording = recording_of(fake.arena, fake.config.arena_size);
+    struct tkp_ring *const ring = &tkp_the_arena->cores[0].ring;
+    for (uint32_t head = 1; head < ring->size + 100; head += 2) {
+        ring->head = head;
+        const struct outcome outcome =
+            recording_read(recording, NULL, fake.arena, fake.config.arena_size);
+        assert_int_equal(outcome.items[0], item_count(recording));
+        assert_int_equal(outcome.health.capture.damaged_packets, 1);
+    }
+}
+
 TEST(sequence_numbers_may_wrap_and_a_gap_may_span_them_all)
 {
     g_autoptr(recording_t) recording = recording_make((struct plan){1, 1, 75000, TKP_DRAIN_MIN});
@@ -296,9 +328,95 @@ TEST(sequence_numbers_may_wrap_and_a_gap_may_span_them_all)
     }
 }
 
-static void see_count(const struct record *record, void *timeline)
+/* ---- Counts and spans -------------------------------------------------------------------------
+ */
+
+static void add_to_timeline(const struct record *record, void *timeline)
 {
     timeline_add(timeline, record);
+    if (record->kind == RECORD_EVENT)
+        timeline_add_event(
+            timeline, record,
+            (struct event){.kind =
+                               record->mark.kind == TKP_EVENT_MARKER ? EVENT_MARKER : EVENT_SPAN,
+                           .name = "span",
+                           .value = record->mark.kind == TKP_EVENT_SPAN_END,
+                           .tags = timeline_tags(timeline, record, &record->mark.task, "task")});
+}
+
+static struct profile *profile_of(const uint8_t *bytes, size_t size)
+{
+    static struct program *program;
+    if (!program)
+        program = program_open(&(struct program_options){0}, NULL);
+    struct profile *const profile = profile_new(program);
+    struct timeline *const timeline = timeline_new(profile, NULL);
+    read_memory((struct memory){bytes, size, 0}, add_to_timeline, timeline,
+                &profile->health.capture, NULL);
+    timeline_end_run(timeline);
+    timeline_free(timeline);
+    return profile;
+}
+
+#define SPANS 100
+#define SPAN_NS (30 * FAKE_INTERVAL_NS)
+
+/* Each end of a span is on either core. With `crowds`, the second core's ring is at times too full
+ * for events. */
+static void run_moving_task(bool crowds)
+{
+    static struct tkp_task task;
+    fake_reset(NULL);
+    fake.config.cores = 2;
+    fake.config.arena_size = TKP_ARENA_MIN(2) + 20000;
+    assert_int_equal(tkp_init(&fake.config), TKP_OK);
+    tkp_task_begin(&task, "task", NULL, NULL, NULL);
+    for (fake.core = 0; fake.core < 2; fake.core++)
+        tkp_start(SPAN_NS / 3);
+    for (unsigned i = 0; i < 2 * SPANS; i++) {
+        const uint64_t next = fake.now + (uint64_t)SPAN_NS / FAKE_INTERVAL_NS * FAKE_PERIOD;
+        for (fake.core = 0; fake.core < 2; fake.core++)
+            while (fake.deadlines[fake.core] < next)
+                fake_ticks(1);
+        fake.now = next;
+        fake.core = 1;
+        for (int marks = crowds && i % 24 == 0 ? 300 : 0; marks; marks--)
+            tkp_mark("crowd");
+        fake.core = fake_random(2);
+        tkp_task_switch(&task);
+        (i % 2 ? tkp_span_end : tkp_span_begin)("span");
+        tkp_task_switch(NULL);
+        while (i % 12 == 11 && fake_drain(100)) {
+        }
+    }
+    for (fake.core = 0; fake.core < 2; fake.core++)
+        tkp_stop();
+    fake_flush();
+}
+
+static void assert_true_spans(const uint8_t *bytes, size_t size, unsigned least)
+{
+    g_autoptr(profile_t) profile = profile_of(bytes, size);
+    g_autoptr(GPtrArray) totals = activity_totals(profile->activity, EVENT_SPAN);
+    assert_int_equal(totals->len, 1);
+    const struct event_total *const total = totals->pdata[0];
+    assert_int_equal(total->longest_ns, SPAN_NS);
+    assert_in_range(total->count, least, SPANS);
+}
+
+/* One core's two ends can arrive, while the end and the beginning between them do not. */
+TEST(a_task_that_moves_between_cores_gets_no_false_span_from_a_loss_or_a_drop)
+{
+    run_moving_task(false);
+    g_autoptr(recording_t) recording = recording_of(fake.wire, fake.sent);
+    for (guint lost = 0; lost < recording->packets->len; lost++) {
+        g_autoptr(GByteArray) bytes = g_byte_array_new();
+        recording_append(recording, 0, lost, bytes);
+        recording_append(recording, lost + 1, ALL, bytes);
+        assert_true_spans(bytes->data, bytes->len, SPANS * 3 / 4);
+    }
+    run_moving_task(true);
+    assert_true_spans(fake.wire, fake.sent, SPANS / 4);
 }
 
 TEST(a_count_of_what_the_target_refused_goes_on_past_its_wrap)
@@ -311,12 +429,7 @@ TEST(a_count_of_what_the_target_refused_goes_on_past_its_wrap)
         fake_ticks(TKP_SEGMENT_SAMPLES + 1);
         fake_flush();
     }
-    g_autoptr(program_t) program = program_open(&(struct program_options){0}, NULL);
-    g_autoptr(profile_t) profile = profile_new(program);
-    struct timeline *const timeline = timeline_new(profile, NULL);
-    read_memory((struct memory){fake.wire, fake.sent, 0}, see_count, timeline,
-                &profile->health.capture, NULL);
-    timeline_free(timeline);
+    g_autoptr(profile_t) profile = profile_of(fake.wire, fake.sent);
     assert_int_equal(profile->health.counts[TKP_COUNT_CALLS_SKIPPED], 5 * (uint64_t)step);
 }
 
@@ -329,7 +442,10 @@ int main(void)
         cmocka_unit_test(what_is_sent_again_long_after_a_loss_is_not_another_run),
         cmocka_unit_test(an_emulator_that_boots_alike_twice_gives_two_runs),
         cmocka_unit_test(a_reboot_at_any_packet_that_loses_any_of_its_first_invents_nothing),
+        cmocka_unit_test(in_version_1_the_next_header_shows_a_reboot_within_a_segment),
+        cmocka_unit_test(a_dump_whose_ring_has_a_damaged_head_gives_no_sample_twice),
         cmocka_unit_test(sequence_numbers_may_wrap_and_a_gap_may_span_them_all),
+        cmocka_unit_test(a_task_that_moves_between_cores_gets_no_false_span_from_a_loss_or_a_drop),
         cmocka_unit_test(a_count_of_what_the_target_refused_goes_on_past_its_wrap),
     };
     return cmocka_run_group_tests_name("damage", tests, NULL, NULL);

@@ -64,7 +64,7 @@ static void index_item(const struct record *record, void *user)
                                     GUINT_TO_POINTER(g_hash_table_size(recording->items) + 1)));
 }
 
-static struct recording *recording_of(const void *bytes, size_t size)
+struct recording *recording_of(const void *bytes, size_t size)
 {
     struct recording *const recording = g_new0(struct recording, 1);
     recording->bytes = g_byte_array_append(g_byte_array_new(), bytes, (guint)size);

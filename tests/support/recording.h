@@ -31,6 +31,7 @@ struct plan {
  * what went in. */
 struct recording *recording_make(struct plan plan);
 
+struct recording *recording_of(const void *bytes, size_t size);
 struct recording *recording_load(const char *path);
 
 void recording_free(struct recording *recording);
