@@ -219,7 +219,7 @@ static void reconcile(struct timeline *timeline, const struct record *record)
 static const struct track *find_task(struct timeline *timeline, const struct name *task,
                                      const char *text)
 {
-    const gpointer key = GSIZE_TO_POINTER((uint64_t)task->serial << 32 | task->address);
+    void *const key = GSIZE_TO_POINTER((uint64_t)task->serial << 32 | task->address);
     struct track *track = g_hash_table_lookup(timeline->tasks, key);
     if (track)
         return track;

@@ -172,7 +172,9 @@ void sorter_add(struct sorter *sorter, const struct packet *packet)
     const bool may_be_booting = sorter->held_count && sorter->held->sequence < BOOT_PACKETS;
     if (joins_held(sorter, packet)) {
         hold(sorter, packet);
-    } else if (is_next(sorter, packet)) {
+        return;
+    }
+    if (is_next(sorter, packet)) {
         pass(sorter, packet);
         sorter->is_overtaken = true;
         if (sorter->held_count && follows(packet, sorter->held))

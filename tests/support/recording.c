@@ -296,7 +296,7 @@ static void judge_record(const struct record *record, void *user)
     if (!is_item(record))
         return;
 
-    const gpointer digest = digest_of(record);
+    void *const digest = digest_of(record);
     for (unsigned i = 0; i < 2 && judge->recordings[i]; i++) {
         const guint number =
             GPOINTER_TO_UINT(g_hash_table_lookup(judge->recordings[i]->items, digest));
