@@ -29,13 +29,18 @@ __attribute__((used)) static __typeof__(pthread_create) *const wants_cores = pth
 static volatile int sink;
 static struct tkp_task tasks[2];
 
+static int sample_is_due(void)
+{
+    return (READ_SYSREG(cntv_ctl_el0) & CNT_CTL_ISTATUS) != 0;
+}
+
 KEEP static uint64_t sample(void)
 {
     uintptr_t sp;
     __asm__ volatile("mov %0, sp" : "=r"(sp));
     const struct tkp_interrupted here = {(uintptr_t)sample, (uintptr_t)__builtin_return_address(0),
                                          (uintptr_t)__builtin_frame_address(0), sp, TKP_IN_TASK};
-    while (!(READ_SYSREG(cntv_ctl_el0) & CNT_CTL_ISTATUS))
+    while (!sample_is_due())
         __asm__ volatile("yield");
     return INSTRUCTIONS_IN(tkp_sample(&here));
 }

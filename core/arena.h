@@ -100,7 +100,7 @@ struct tkp_stream {
     uint32_t size;
     uint64_t oldest_time;  /* of the first sample that has not wholly left */
     uint64_t newest_time;  /* of the last one encoded */
-    uint64_t segment_time; /* of the segment's first */
+    uint64_t segment_time; /* of the segment's oldest */
     uint64_t round_time;
     uint64_t segment; /* counted from 1. Its low half tells it from any recent one, and is not 0. */
     uint32_t segment_samples;

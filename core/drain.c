@@ -63,7 +63,7 @@ static void need_segment(struct tkp_arena *arena)
         begin_segment(arena);
 }
 
-/* Another core's records may be older than the segment's first, so this looks both ways. */
+/* Another core's records may be older than the segment's oldest, so this looks both ways. */
 static bool segment_is_full(const struct tkp_arena *arena, uint64_t time)
 {
     const struct tkp_stream *const stream = &arena->stream;
@@ -98,7 +98,7 @@ static void take_record(struct tkp_arena *arena, struct tkp_core *core, uint32_t
         tkp_encode_prelude(arena, stream->turn, record))
         return;
 
-    if (stream->segment_samples++ == 0)
+    if (stream->segment_samples++ == 0 || time < stream->segment_time)
         stream->segment_time = time;
     stream->newest_time = time;
     if (is_sample)

@@ -2,7 +2,7 @@
 .PHONY: lint run-lint
 
 C_FILES := $(shell find include core arch board host examples tests bench -name '*.[ch]')
-SCRIPTS := .ci/run qemu/run $(wildcard qemu/*.sh) tests/run packaging/install packaging/deb \
+SCRIPTS := .ci/run qemu/run $(wildcard qemu/*.sh) tests/run tests/fuzz/run packaging/install packaging/deb \
 	$(filter-out %.mk,$(wildcard toolchain/*))
 
 # Each source is checked for the CPU that it runs on, and with its own settings.

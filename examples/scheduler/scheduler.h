@@ -23,8 +23,8 @@ struct task {
     uint32_t weight;
 
     /* The rest is the scheduler's. */
-    uint64_t charge; /* its time so far, over its weight */
     int is_running;
+    uint64_t charge; /* its time so far, over its weight */
     struct frame frame;
     struct tkp_task profile;
     _Alignas(16) char stack[0x2000];

@@ -208,7 +208,7 @@ static void check_extent(const struct record *record, void *user)
     uint64_t *const first = &extent->first_ticks[record->position->track];
     *first = *first ? *first : ticks;
     assert_in_range(++extent->samples, 1, TKP_SEGMENT_SAMPLES);
-    assert_in_range(ticks - MIN(ticks, *first), 0, 2 * fake.clock_hz);
+    assert_in_range(ticks - MIN(ticks, *first), 0, fake.clock_hz);
 }
 
 /* What a segment holds is what a damaged packet can cost. */

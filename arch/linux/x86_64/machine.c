@@ -29,6 +29,8 @@ struct walker {
 static inline uintptr_t word_at(uintptr_t address, uint32_t index)
 {
     uintptr_t word;
+    if (!address)
+        __builtin_unreachable(); /* no stack is at 0 */
     memcpy(&word, (const void *)(address + 8 * (uintptr_t)index), sizeof word);
     return word;
 }
