@@ -16,13 +16,13 @@ LINT_ARM64 = -Iinclude -Iboard -Iboard/$(lint_board) -Iarch/aarch64 -isystem $(D
 lint_board = $(or $(firstword $(foreach board,raspi3 raspi4 zcu102,$(if $(findstring $(board),$<),$(board)))), \
 	$(if $(filter %/raspi.c %/bcm2836_intc.c,$<),raspi3),$(BOARD))
 lint_arm64 = $(filter $<,$(ARM64_C))
-lint_linux = $(filter arch/linux/% %/stepper_x86.c,$<)
+lint_linux = $(filter arch/linux/% tests/linux/% %/stepper_x86.c,$<)
 lint_gcc = $(if $(lint_arm64),$(CROSS)gcc,gcc)
 lint_target = $(if $(lint_arm64),--target=aarch64-linux-gnu)
 # $(call lint_flags,COMPILER)
 lint_flags = $(WARNINGS) -Werror $(if $(filter tests/programs/%,$<),-Wno-missing-prototypes) \
 	$(if $(lint_arm64),$(LINT_ARM64) $(call musl_headers,$(1))) \
-	$(if $(lint_linux),$(LINUX_FLAGS),$(if $(lint_arm64),,$(TEST_CPPFLAGS) -DCROSS='""' -DBENCH_ARENA=0))
+	$(if $(lint_linux),$(LINUX_FLAGS) -Itests,$(if $(lint_arm64),,$(TEST_CPPFLAGS) -DCROSS='""' -DBENCH_ARENA=0))
 
 $(BUILD)/obj/lint/%.o: % .clang-tidy | $(MUSL)
 	$(call SAY,LINT) $(lint_gcc) $(call lint_flags,$(lint_gcc)) -O2 -MMD -MP -c $< -o $@

@@ -4,9 +4,12 @@
 $(TESTS)/soak/soak_test: $(call sanitized,tests/soak/soak_test.c $(COMMANDS))
 	$(LINK_TEST)
 
+$(TESTS)/soak/firmware.elf: tests/programs/soak.c $(FIRMWARE_PARTS)
+	$(call SAY,LD) $(MAKE) link-firmware SRC=$< OUT=$(@D) HZ=50000 ARENA=1048576 LINK=binary
+
 soak:
 	@toolchain/packages host target test
 	+@$(CONTINUE) run-soak
 
-run-soak: $(TESTS)/soak/soak_test $(TESTS)/bin/tickprof
+run-soak: $(TESTS)/soak/soak_test $(TESTS)/bin/tickprof $(TESTS)/soak/capture.tkp
 	@tests/run $(TESTS)/soak-counts $<

@@ -6,9 +6,9 @@
 
 TEST(ten_million_samples_on_four_cores_arrive_whole)
 {
-    const struct firmware firmware = build_firmware("soak.c", "HZ=50000 ARENA=1048576 LINK=binary");
-    output_of("qemu/run %s > %s", firmware.elf, firmware.capture);
-    const json_t *const report = report_of(firmware.files);
+    const char *const capture = built("soak/capture.tkp");
+    const json_t *const report =
+        report_of(text("%s --elf %s", capture, built("soak/firmware.elf")));
     const double stacks = number(report, "delivered_hz") * number(report, "seconds");
     printf("%.0f samples in %.0f periods\n", stacks, number(report, "samples"));
     assert_true(stacks >= 10e6);
@@ -22,10 +22,8 @@ TEST(ten_million_samples_on_four_cores_arrive_whole)
         if (number(report, faults[i]) != 0)
             fail_msg("%s is %.0f", faults[i], number(report, faults[i]));
     assert_near(share_of(report, "larger", "total") / share_of(report, "smaller", "total"), 3, 0.1);
-    assert_near(
-        number(json_array_get(json_object_get(report, "markers"), 0), "count"),
-        strtod(output_of("grep -ao 'rounds [0-9]*' %s | cut -d' ' -f2", firmware.capture), NULL),
-        0);
+    assert_near(number(json_array_get(json_object_get(report, "markers"), 0), "count"),
+                strtod(output_of("grep -ao 'rounds [0-9]*' %s | cut -d' ' -f2", capture), NULL), 0);
 }
 
 int main(void)
