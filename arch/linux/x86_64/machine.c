@@ -77,7 +77,7 @@ static inline void follow(struct walker *walker, uintptr_t first, const tkp_addr
     tkp_address *out = walker->out;
     uintptr_t fp = first;
     uintptr_t next = first;
-#pragma GCC unroll 2
+#pragma GCC unroll 8
     for (ptrdiff_t left = end - out; left; left--) {
         fp = next;
         next = word_at(fp, CALLER_FP);
