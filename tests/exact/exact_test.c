@@ -5,7 +5,7 @@
 #include "support/command.h"
 #include "truth.h"
 
-struct tally {
+struct score {
     uint64_t right, unknown, wrong;
 };
 
@@ -18,7 +18,7 @@ struct judge {
     const struct function *called[TRUTH_DEPTH_MAX]; /* at each level, before any tail call */
     unsigned last_depth;
     GPtrArray *path;
-    struct tally promised, others;
+    struct score promised, others;
 };
 
 static const struct function *function_at(const struct site *site)
@@ -109,7 +109,7 @@ static void judge_stretch(const struct stretch *stretch, void *user)
     judge->reached_main +=
         g_str_equal(((struct node *)judge->path->pdata[0])->function->name, "main");
 
-    struct tally *const tally = is_promised(judge) ? &judge->promised : &judge->others;
+    struct score *const tally = is_promised(judge) ? &judge->promised : &judge->others;
     uint64_t *const count = !matches(judge, 0, judge->root) ? &tally->wrong
                             : hedged                        ? &tally->unknown
                                                             : &tally->right;
@@ -119,7 +119,7 @@ static void judge_stretch(const struct stretch *stretch, void *user)
     judge->next++;
 }
 
-static void print_tally(const char *name, const struct tally *tally)
+static void print_tally(const char *name, const struct score *tally)
 {
     printf("    %s: %" PRIu64 " right, %" PRIu64 " (unknown), %" PRIu64 " wrong\n", name,
            tally->right, tally->unknown, tally->wrong);
