@@ -25,7 +25,7 @@ static void print_row(const char *what, double ours, enum goal goal, double targ
     const bool has_peer = peer_name && !isnan(peer);
     misses += miss;
     printf(COLUMNS, text("  %s", what), figure(ours), has_peer ? figure(peer) : "",
-           has_peer ? text("%.2fx", goal == AT_MOST ? peer / ours : ours / peer) : "",
+           has_peer ? text("%sx", figure(goal == AT_MOST ? peer / ours : ours / peer)) : "",
            isnan(target) ? "" : target_text, miss ? "MISSED" : "",
            peer_name ? text("%s%s", peer_name, has_peer ? "" : " does not run here") : "");
     fflush(stdout);

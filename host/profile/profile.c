@@ -15,6 +15,19 @@ static gboolean same_path(gconstpointer left, gconstpointer right)
     return a->caller == b->caller && a->site == b->site;
 }
 
+static guint hash_tally(gconstpointer key)
+{
+    const struct tally *const tally = key;
+    return tally->path->index * 0x9e3779b1U + tags_hash(&tally->tags);
+}
+
+static gboolean same_tally(gconstpointer left, gconstpointer right)
+{
+    const struct tally *const a = left;
+    const struct tally *const b = right;
+    return a->path == b->path && tags_equal(&a->tags, &b->tags);
+}
+
 static void free_path(gpointer data)
 {
     struct path *const path = data;
@@ -43,6 +56,7 @@ struct profile *profile_new(struct program *program)
     profile->paths = g_ptr_array_new_with_free_func(free_path);
     g_ptr_array_add(profile->paths, profile->root);
     profile->callees = g_hash_table_new(hash_path, same_path);
+    profile->tallies = g_hash_table_new(hash_tally, same_tally);
     profile->tracks = g_ptr_array_new_with_free_func(free_track);
     profile->health.unnamed_files = program_unnamed_files(program);
     profile->activity = activity_new();
@@ -52,6 +66,7 @@ struct profile *profile_new(struct program *program)
 void profile_free(struct profile *profile)
 {
     g_ptr_array_unref(profile->tracks);
+    g_hash_table_unref(profile->tallies);
     g_hash_table_unref(profile->callees);
     g_ptr_array_unref(profile->paths);
     activity_free(profile->activity);
@@ -108,23 +123,26 @@ GPtrArray *profile_sampled_tracks(const struct profile *profile)
     return tracks;
 }
 
-/* A path's tallies are in falling order of their tracks, so a search passes none of earlier runs.
- */
-static struct tally *find_tally(struct path *path, const struct tags *tags)
+/* Most paths have one. The rest are in a table, since thousands of tasks can share a stack. */
+static struct tally *find_tally(struct profile *profile, struct path *path, const struct tags *tags)
 {
-    struct tally **place = &path->tallies;
-    for (; *place && (*place)->tags.track->index >= tags->track->index; place = &(*place)->next)
-        if (tags_equal(&(*place)->tags, tags))
-            return *place;
-    return *place = g_memdup2(&(struct tally){*place, *tags, 0, 0}, sizeof **place);
+    struct tally *const first = path->tallies;
+    if (first && tags_equal(&first->tags, tags))
+        return first;
+    const struct tally key = {.next = first ? first->next : NULL, .path = path, .tags = *tags};
+    if (!first)
+        return path->tallies = g_memdup2(&key, sizeof key);
+    struct tally *tally = g_hash_table_lookup(profile->tallies, &key);
+    if (!tally)
+        g_hash_table_add(profile->tallies, tally = first->next = g_memdup2(&key, sizeof key));
+    return tally;
 }
 
 void profile_add(struct profile *profile, struct path *path, const struct tags *tags, uint64_t ns,
                  uint64_t samples)
 {
-    struct tally *const tally = find_tally(path, tags);
-    profile->last.path = path;
-    profile->last.tally = tally;
+    struct tally *const tally = find_tally(profile, path, tags);
+    profile->last = tally;
     tally->ns += ns;
     tally->samples += samples;
     path->node->self_ns += ns;

@@ -22,6 +22,7 @@ struct path {
 /* All samples with one stack and the same tags. */
 struct tally {
     struct tally *next; /* of the same path */
+    const struct path *path;
     struct tags tags;
     uint64_t ns;
     uint64_t samples; /* each once, whatever its weight */
@@ -33,14 +34,12 @@ typedef struct profile {
     struct path *root;
     GPtrArray *paths;
     GHashTable *callees; /* all paths but the root */
+    GHashTable *tallies; /* all but each path's first */
     GPtrArray *tracks;   /* by index. Some have no samples. */
     struct health health;
     struct activity *activity; /* what markers, spans, counters and calls add up to */
-    struct {
-        const struct path *path;
-        const struct tally *tally;
-    } last;               /* what profile_add() last added to */
-    struct recent recent; /* of callees */
+    const struct tally *last;  /* what profile_add() last added to */
+    struct recent recent;      /* of callees */
 } profile_t;
 
 /* A stretch of one track's time: a sample, or a gap under (dropped) or (lost). Each begins no

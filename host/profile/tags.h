@@ -39,7 +39,7 @@ static inline const char *state_name(enum state state)
 static inline guint tags_hash(gconstpointer key)
 {
     const struct tags *const tags = key;
-    return tags->track->index * 31 + g_direct_hash(tags->category);
+    return (tags->track->index * 31 + (guint)tags->core) * 31 + g_direct_hash(tags->category);
 }
 
 static inline gboolean tags_equal(gconstpointer left, gconstpointer right)

@@ -173,7 +173,7 @@ static void add_sample(struct intake *intake, const struct record *record)
 
     const struct position *const at = record->position;
     const struct sample *const sample = &record->sample;
-    const struct context context = {intake->profile->last.tally->tags, at->interval_ns,
+    const struct context context = {intake->profile->last->tags, at->interval_ns,
                                     context_flags(&before, health) |
                                         (sample->context == TKP_CONTEXT_FAULT ? CONTEXT_FAULT : 0)};
     const struct item item = {
@@ -182,7 +182,7 @@ static void add_sample(struct intake *intake, const struct record *record)
             record->header->is_linux ? run->sampled[at->track] : at->slot * at->schedule.period,
         .digest = digest_of(sample),
         .weight = sample->weight,
-        .stack = intake->profile->last.path->index,
+        .stack = intake->profile->last->path->index,
         .context = number_of(run, &context),
     };
     run->sampled[at->track] += sample->weight;

@@ -7,13 +7,11 @@
 #include "output.h"
 #include "profile/spots.h"
 #include "rows.h"
+#include "source.h"
 #include "text.h"
 
 #define SHORT_LISTING 120 /* rows. A longer one shows only those */
 #define CONTEXT 3         /* so near to one with samples. */
-#define TAB_STOP 8
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
-#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
 struct row {
     uint64_t self_ns, total_ns;
@@ -220,37 +218,6 @@ static gint by_line(gconstpointer left, gconstpointer right)
     return a->file != b->file ? g_strcmp0(a->file, b->file) : COMPARE(a->line, b->line);
 }
 
-/* Without their line ends. The array is empty if the file cannot be read. */
-static GPtrArray *read_lines(const char *path)
-{
-    GPtrArray *const lines = g_ptr_array_new_with_free_func(g_free);
-    FILE *const file = path && g_file_test(path, G_FILE_TEST_IS_REGULAR) ? fopen(path, "re") : NULL;
-    if (!file)
-        return lines;
-    g_autofree char *line = NULL;
-    for (size_t size = 0; getline(&line, &size, file) > 0;) {
-        const bool has_mark = lines->len == 0 && g_str_has_prefix(line, BYTE_ORDER_MARK);
-        g_ptr_array_add(lines, g_strdup(g_strchomp(line) + has_mark * strlen(BYTE_ORDER_MARK)));
-    }
-    fclose(file);
-    return lines;
-}
-
-static char *describe_line(const GPtrArray *lines, unsigned number)
-{
-    if (number == 0)
-        return g_strdup("       ?  (no line)");
-    g_autoptr(GString) spaced = g_string_new(NULL);
-    for (const char *at = number <= lines->len ? lines->pdata[number - 1] : ""; *at; at++) {
-        g_string_append_c(spaced, *at == '\t' ? ' ' : *at);
-        while (*at == '\t' && spaced->len % TAB_STOP)
-            g_string_append_c(spaced, ' ');
-    }
-    g_autofree char *valid = g_utf8_make_valid(spaced->str, -1);
-    g_autofree char *text = printable_text(valid);
-    return g_strchomp(g_strdup_printf("%8u  %s", number, text));
-}
-
 /* Lists the file of the first spot, and gives the first spot of another. Of the function's own
  * file it takes all the function's lines, and of any other, or without the text, the sampled ones.
  */
@@ -268,7 +235,7 @@ static const struct spot *list_file(const struct annotation *annotation, struct 
             return spot;
         const unsigned line =
             MIN(has_spot ? spot->place.line : UINT_MAX, next > last ? UINT_MAX : next);
-        struct row row = {.text = describe_line(lines, line),
+        struct row row = {.text = source_row(lines, line),
                           .after_gap = lines->len && previous && line != previous + 1};
         for (; spot < end && spot->place.file == file && spot->place.line == line; spot++)
             add_spot(&row, spot);
@@ -319,7 +286,7 @@ static bool list_source(struct annotation *annotation, GArray *spots, GPtrArray 
         const char *const path = spot->place.file;
         if (path && !output_spares(path, error))
             return false;
-        g_autoptr(GPtrArray) lines = read_lines(path);
+        g_autoptr(GPtrArray) lines = source_lines(path);
         add_doubts(spot, lines, notes);
         spot = list_file(annotation, add_listing(listings, path ? "" : "Lines", path ? path : ""),
                          lines, spot, end);
