@@ -43,6 +43,12 @@ struct timeline {
     uint64_t end_ns;   /* of all spans so far */
 };
 
+/* GLib's own would keep only the address, which one task after another may have. */
+static guint hash_task(gconstpointer key)
+{
+    return (guint)(GPOINTER_TO_SIZE(key) * 0x9e3779b97f4a7c15U >> 32);
+}
+
 struct timeline *timeline_new(struct profile *profile, const struct listener *listener)
 {
     struct timeline *const timeline = g_new0(struct timeline, 1);
@@ -51,7 +57,7 @@ struct timeline *timeline_new(struct profile *profile, const struct listener *li
     timeline->listener = listener;
     timeline->rows_by_id = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     timeline->sequence = sequence_new(profile, listener);
-    timeline->tasks = g_hash_table_new(NULL, NULL);
+    timeline->tasks = g_hash_table_new(hash_task, NULL);
     timeline->namesakes = g_hash_table_new(NULL, NULL);
     return timeline;
 }
