@@ -18,8 +18,9 @@ $(BUILD)/obj/sanitized/%.o: % | host-packages
 
 # ---- On this machine, under ASan and UBSan. So is the command that the end-to-end tests run.
 
-NATIVE_TESTS := $(call programs,,tests/core/*_test.c tests/board/*_test.c tests/host/*_test.c \
-	tests/e2e/*_test.c tests/exact/*_test.c)
+# The slowest come first, so that the cores finish together.
+NATIVE_TESTS := $(call programs,,tests/exact/*_test.c tests/e2e/*_test.c tests/host/*_test.c \
+	tests/core/*_test.c tests/board/*_test.c)
 
 $(TESTS)/bin/tickprof: $(call sanitized,$(HOST_SOURCES))
 	$(LINK_TEST)

@@ -170,7 +170,7 @@ static void set_path(struct module *module, const char *name, bool is_program)
     char path[PATH_MAX] = "";
     const uintptr_t vdso = getauxval(AT_SYSINFO_EHDR);
     if (vdso && module->code.start - vdso < (uintptr_t)getpagesize())
-        name = "[vdso]";
+        name = TKP_VDSO_PATH;
     else if (is_program ? readlink("/proc/self/exe", path, sizeof path - 1) > 0
                         : realpath(name, path) != NULL)
         name = path;

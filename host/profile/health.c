@@ -42,7 +42,7 @@ uint64_t health_overwritten_ns(const struct health *health)
 double health_margin(const struct health *health)
 {
     const uint64_t seen_ns = health->sampled_ns - health->unseen_ns;
-    return seen_ns ? 98 * sqrt(health->squares) / (double)seen_ns : 98;
+    return seen_ns ? MAX(0.1, 98 * sqrt(health->squares) / (double)seen_ns) : 98;
 }
 
 /* The interval was rounded to nanoseconds. If a whole rate gives it, that is what was asked. */

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "text.h"
+#include "tickprof/format.h"
 
 struct segment {
     uint64_t address, size;
@@ -150,7 +151,7 @@ struct image *image_open_vdso(void)
     if (!header)
         return NULL;
     const size_t size = header->e_shoff + (size_t)header->e_shnum * header->e_shentsize;
-    struct image *image = new_image("[vdso]", -1);
+    struct image *image = new_image(TKP_VDSO_PATH, -1);
     image->memory = g_memdup2(header, size);
     image->elf = elf_memory(image->memory, size);
     read_build_id(image);

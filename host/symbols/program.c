@@ -2,10 +2,9 @@
 
 #include <zlib.h>
 
+#include "a64.h"
 #include "module.h"
 #include "text.h"
-
-#define VDSO_PATH "[vdso]"
 
 /* A file as it ran. A library is opened at its first address, since most have none, and a file of
  * debug information can take long to unpack. */
@@ -201,6 +200,17 @@ static bool check_range(const struct image *image, const struct code_range *rang
     return check_identity(image, &range->identity, range->link_start, range->size, error);
 }
 
+/* As tkp_anchor() does, after at most a landing pad or a prologue and an epilogue. */
+static bool returns_at_once(const struct image *image, uint64_t address)
+{
+    for (uint64_t at = address; at < address + 6 * (uint64_t)A64_SIZE; at += A64_SIZE) {
+        const uint8_t *const bytes = image_bytes(image, at, A64_SIZE);
+        if (!bytes || a64_decode(bytes).flow != A64_NEXT)
+            return bytes && a64_decode(bytes).flow == A64_RETURN;
+    }
+    return false;
+}
+
 static bool attach_board(struct program *program, const struct header *header, GError **error)
 {
     const struct symbol *const anchor =
@@ -210,6 +220,11 @@ static bool attach_board(struct program *program, const struct header *header, G
     if (!check_identity(module_image(program->given.module), &header->identity, code->start - bias,
                         code->size, error))
         return false;
+    if (!anchor && !returns_at_once(module_image(program->given.module), header->anchor))
+        return FAIL(error,
+                    "%s lacks the symbol tkp_anchor, and the firmware ran away from its link "
+                    "address. Give the ELF file as it was before any symbols were stripped.",
+                    program->path);
     program->mappings[0] = (struct mapping){0, ADDRESS_UNKNOWN - 1, bias, &program->given};
     program->mapping_count = 1;
     return true;
@@ -218,7 +233,7 @@ static bool attach_board(struct program *program, const struct header *header, G
 static void open_file(struct program *program, struct file *file, bool is_program)
 {
     const struct code_range *const range = &file->range;
-    const bool is_vdso = g_str_equal(range->path, VDSO_PATH);
+    const bool is_vdso = g_str_equal(range->path, TKP_VDSO_PATH);
     g_autofree char *name = is_vdso ? g_strdup("vdso") : g_path_get_basename(range->path);
     struct module *module = is_program ? program->given.module : NULL;
     if (!module) {

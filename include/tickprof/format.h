@@ -125,6 +125,7 @@ enum tkp_walk_end {
 /* A sample's frame gap is (fp - sp) / 8, or this if it is more or fp is not in the stack. */
 #define TKP_GAP_FAR 255U
 
+#define TKP_VDSO_PATH "[vdso]" /* in place of a file's */
 #define TKP_FORMAT_MAX_PATH 1023
 #define TKP_FORMAT_MAX_THREAD_NAME 15
 

@@ -44,9 +44,11 @@ TEST(record_attaches_late_and_keeps_all_when_the_cable_goes)
     const struct firmware firmware =
         build_firmware("shares.c", "APP_CFLAGS=-DSECONDS=3 LINK=binary");
     const struct result result =
-        record_live(&firmware, text("tickprof record --serial $line -o %s", firmware.capture));
+        record_live(&firmware, text("tickprof record --serial $line -o %s > %s", firmware.capture,
+                                    scratch("console")));
     assert_int_equal(result.status, 0);
-    assert_contains(result.out, "round 280\nround 290\n");
+    assert_contains(output_of("grep -ao 'round [0-9]*' %s", scratch("console")),
+                    "round 280\nround 290\n");
     assert_shares(&firmware);
 }
 

@@ -79,6 +79,13 @@ TEST(an_image_that_ran_away_from_its_link_address_has_the_same_names)
     assert_string_equal(
         output_of("tickprof convert --format folded %s --elf %s | sort", firmware.capture, moved),
         output_of("tickprof convert --format folded --no-inline %s | sort", firmware.files));
+
+    output_of(
+        "aarch64-linux-gnu-objcopy -N tkp_anchor %s && aarch64-linux-gnu-objcopy -N tkp_anchor %s",
+        moved, firmware.elf);
+    assert_contains(run("tickprof report %s --elf %s", firmware.capture, moved).err,
+                    "lacks the symbol tkp_anchor");
+    assert_contains(output_of("tickprof report %s", firmware.files), "main");
 }
 
 TEST(any_name_stays_text_in_every_format)

@@ -21,6 +21,8 @@ TEST(ten_million_samples_on_four_cores_arrive_whole)
     for (size_t i = 0; i < COUNT(faults); i++)
         if (number(report, faults[i]) != 0)
             fail_msg("%s is %.0f", faults[i], number(report, faults[i]));
+    /* A new thread starts inside clone(), with no caller that could be known. */
+    assert_in_range(number(report, "broken_stacks"), 0, 3);
     assert_near(share_of(report, "larger", "total") / share_of(report, "smaller", "total"), 3, 0.1);
     assert_near(number(json_array_get(json_object_get(report, "markers"), 0), "count"),
                 strtod(output_of("grep -ao 'rounds [0-9]*' %s | cut -d' ' -f2", capture), NULL), 0);
