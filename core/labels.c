@@ -61,8 +61,9 @@ void tkp_label_push_at(const char *name, const char *category, const void *calle
     const struct tkp_label label = {tkp_address_of(name), tkp_address_of(category),
                                     return_address(), tkp_address_of(callers_sp), 0};
     struct task *const task = tkp_known_task;
-    if (__builtin_expect(task && task->label_bytes < ALL_LABEL_BYTES, 1))
-        push(task, task->label_bytes, label);
+    const uint32_t at = task ? task->label_bytes : TOO_DEEP;
+    if (__builtin_expect(at < ALL_LABEL_BYTES, 1))
+        push(task, at, label);
     else
         push_anywhere(label.name, label.category, label.place, label.site);
 }

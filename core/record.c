@@ -13,7 +13,10 @@ void tkp_count_easy_bytes(struct tkp_core *core)
     const struct tkp_ring *const ring = &core->ring;
     const uint32_t room = ring_room(ring);
     const uint32_t kept = ring->size / 2 + TKP_RECORD_MAX;
-    core->easy_bytes = room < kept || core->schedule.back_off || tkp_the_recorder ? 0 : room - kept;
+    core->easy_bytes =
+        room < kept || core->schedule.back_off || takes_too_long(core, 0) || tkp_the_recorder
+            ? 0
+            : room - kept;
 }
 
 void tkp_record_commit(struct tkp_core *core, const struct tkp_record *record)

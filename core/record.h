@@ -109,6 +109,12 @@ static inline void record_commit_easily(struct tkp_core *core, uint32_t head, ui
     ring_advance(&core->ring, tkp_ring_next(&core->ring, head, size));
 }
 
+/* Whether the sampler would take over an eighth of the CPU, with this back-off. */
+static inline bool takes_too_long(const struct tkp_core *core, uint32_t back_off)
+{
+    return (uint64_t)core->sure_cost * 8 >> back_off > core->schedule.period;
+}
+
 void tkp_count_easy_bytes(struct tkp_core *core);
 
 /* For any record. It counts the easy bytes anew. */

@@ -2,8 +2,6 @@
 #include "record.h"
 #include "sample.h"
 
-#define SHARE_OF_THE_CPU 8 /* the sampler takes at most one part in so many */
-
 __attribute__((noinline)) void tkp_core_aim(struct tkp_core *core, uint64_t now)
 {
     const uint32_t back_off = core->schedule.back_off;
@@ -12,11 +10,6 @@ __attribute__((noinline)) void tkp_core_aim(struct tkp_core *core, uint64_t now)
         core->slot += (present - core->slot) >> back_off << back_off;
     while ((core->deadline = tkp_deadline(core->schedule, core->slot)) <= now) /* at most once */
         core->slot += 1U << back_off;
-}
-
-static bool takes_too_long(const struct tkp_core *core, uint32_t back_off)
-{
-    return (uint64_t)core->sure_cost * SHARE_OF_THE_CPU >> back_off > core->schedule.period;
 }
 
 void tkp_sample_close(const struct tkp_interrupted *at, uint64_t now, struct tkp_core *core,
@@ -31,8 +24,6 @@ void tkp_sample_close(const struct tkp_interrupted *at, uint64_t now, struct tkp
     core->sure_cost = cost < core->cost ? cost : core->cost;
     core->cost = cost;
     tkp_record_commit(core, record);
-    if (takes_too_long(core, 0))
-        core->easy_bytes = 0;
     tkp_port_timer_set(core->deadline);
 }
 

@@ -96,7 +96,7 @@ struct tkp_config {
 
     enum tkp_link link;
     enum tkp_timer timer;
-    uint32_t cores; /* up to 256; 0 means 1 */
+    uint32_t cores; /* up to 256; 0 means 1, and then no other core may use labels */
     uint32_t seed;  /* any entropy at hand; with the time, it sets the recording's id and jitter */
 
     /* Slots in the table of names, one for each task and each registered name, up to 65,535. Each
