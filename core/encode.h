@@ -7,7 +7,8 @@
 /* Begins a segment, in an empty stream. All the others need one. */
 TKP_COLD void tkp_encode_header(struct tkp_arena *arena);
 
-/* Makes `number` the current track, and describes it if this segment has not. False if that took nothing. */
+/* Makes `number` the current track, and describes it if this segment has not. False if that took
+ * nothing. */
 TKP_COLD bool tkp_encode_track(struct tkp_arena *arena, uint32_t number);
 
 #define TKP_NO_TRACK UINT32_MAX
@@ -26,13 +27,15 @@ TKP_COLD void tkp_encode_dropped(struct tkp_arena *arena, uint32_t number, uint6
 bool tkp_encode_prelude(struct tkp_arena *arena, uint32_t number, const struct tkp_record *record);
 
 /* A quick look: if this is true, there is no prelude. */
-static inline bool tkp_follows_plainly(const struct tkp_track *track, const struct tkp_record *record)
+static inline bool tkp_follows_plainly(const struct tkp_track *track,
+                                       const struct tkp_record *record)
 {
     return !(record->kind | track->label_words) && tkp_record_when(record) == track->slot &&
            record->interval_ns == track->interval_ns && record->dropped == (uint32_t)track->dropped;
 }
 
-void tkp_encode_sample(struct tkp_arena *arena, struct tkp_track *track, const struct tkp_record *record);
+void tkp_encode_sample(struct tkp_arena *arena, struct tkp_track *track,
+                       const struct tkp_record *record);
 
 TKP_COLD void tkp_encode_end(struct tkp_stream *stream);
 

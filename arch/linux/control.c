@@ -72,7 +72,8 @@ static bool signal_is_in_use(void)
 static void forget_recording(void)
 {
     if (has_recording)
-        (void)mmap(tkp_the_arena, ARENA_SIZE, PROT_READ | PROT_WRITE, ARENA_FLAGS | MAP_FIXED, -1, 0);
+        (void)mmap(tkp_the_arena, ARENA_SIZE, PROT_READ | PROT_WRITE, ARENA_FLAGS | MAP_FIXED, -1,
+                   0);
     if (tkp_the_arena)
         madvise(tkp_the_arena, ARENA_SIZE, MADV_NOHUGEPAGE);
     has_recording = false;
@@ -127,8 +128,9 @@ static enum tkp_status init(const struct tkp_linux_config *config)
     if (tkp_process.state != TKP_CORE_STOPPED)
         return TKP_ERROR_ALREADY_STARTED;
 
-    struct tkp_arena *const arena = tkp_the_arena ? tkp_the_arena : mmap(NULL, ARENA_SIZE, PROT_READ | PROT_WRITE,
-                                         ARENA_FLAGS, -1, 0);
+    struct tkp_arena *const arena =
+        tkp_the_arena ? tkp_the_arena
+                      : mmap(NULL, ARENA_SIZE, PROT_READ | PROT_WRITE, ARENA_FLAGS, -1, 0);
     if (arena == MAP_FAILED)
         return TKP_ERROR_SYSTEM;
     tkp_the_arena = arena;

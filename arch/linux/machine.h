@@ -10,9 +10,12 @@ static inline struct tkp_interrupted machine_registers(const ucontext_t *context
 {
     const mcontext_t *const machine = &context->uc_mcontext;
 #ifdef __x86_64__
-    return (struct tkp_interrupted){(uintptr_t)machine->gregs[REG_RIP], 0, (uintptr_t)machine->gregs[REG_RBP], (uintptr_t)machine->gregs[REG_RSP], TKP_IN_TASK};
+    return (struct tkp_interrupted){(uintptr_t)machine->gregs[REG_RIP], 0,
+                                    (uintptr_t)machine->gregs[REG_RBP],
+                                    (uintptr_t)machine->gregs[REG_RSP], TKP_IN_TASK};
 #else
-    return (struct tkp_interrupted){machine->pc, machine->regs[30], machine->regs[29], machine->sp, TKP_IN_TASK};
+    return (struct tkp_interrupted){machine->pc, machine->regs[30], machine->regs[29], machine->sp,
+                                    TKP_IN_TASK};
 #endif
 }
 

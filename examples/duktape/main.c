@@ -89,8 +89,9 @@ static void define(duk_context *context, const char *name, duk_c_function functi
 
 int main(void)
 {
-    duk_context *const context = TKP_ENABLE ? duk_create_heap(allocate, reallocate, release, NULL, NULL)
-                                            : duk_create_heap_default();
+    duk_context *const context = TKP_ENABLE
+                                     ? duk_create_heap(allocate, reallocate, release, NULL, NULL)
+                                     : duk_create_heap_default();
     if (!context) {
         fputs("no memory for Duktape's heap\n", stderr);
         return 1;

@@ -1,4 +1,5 @@
-/* It tells tickprof of each task with tkp_task_begin(), and of each switch with tkp_task_switch(). */
+/* It tells tickprof of each task with tkp_task_begin(), and of each switch with tkp_task_switch().
+ */
 #include "scheduler.h"
 
 #include <stdatomic.h>
@@ -116,7 +117,8 @@ static void set_tick(uint64_t ticks)
 static void handle_sample(const struct frame *at)
 {
     const int in_handler = at->spsr & SPSR_SP_ELX;
-    tkp_sample(&(struct tkp_interrupted){at->elr, at->x[30], at->x[29], in_handler ? (uintptr_t)(at + 1) : at->sp_el0,
+    tkp_sample(&(struct tkp_interrupted){at->elr, at->x[30], at->x[29],
+                                         in_handler ? (uintptr_t)(at + 1) : at->sp_el0,
                                          in_handler ? TKP_IN_INTERRUPT : TKP_IN_TASK});
 }
 

@@ -45,8 +45,11 @@ static const char *caller_of(const struct path *path)
 
 void activity_add(struct activity *activity, const struct event *event)
 {
-    const struct event_total first = {.kind = event->kind, .name = event->name, .caller = caller_of(event->stack),
-                                      .least = event->value, .most = event->value};
+    const struct event_total first = {.kind = event->kind,
+                                      .name = event->name,
+                                      .caller = caller_of(event->stack),
+                                      .least = event->value,
+                                      .most = event->value};
     struct event_total *total = g_hash_table_lookup(activity->totals, &first);
     if (!total)
         g_hash_table_add(activity->totals, total = g_memdup2(&first, sizeof first));

@@ -8,9 +8,10 @@ void repair(struct program *program, const struct sample *sample, struct stack *
     stack->truncated = false;
     stack->culprit = NULL;
     stack->depth = 0;
-    const enum marker in_place = sample->context == TKP_IN_PROFILER ? MARKER_PROFILER
-                                 : sample->context == TKP_CONTEXT_UNSEEN ? MARKER_UNSEEN
-                                 : sample->context == TKP_CONTEXT_SUPPRESSED ? MARKER_SUPPRESSED : MARKER_COUNT;
+    const enum marker in_place = sample->context == TKP_IN_PROFILER          ? MARKER_PROFILER
+                                 : sample->context == TKP_CONTEXT_UNSEEN     ? MARKER_UNSEEN
+                                 : sample->context == TKP_CONTEXT_SUPPRESSED ? MARKER_SUPPRESSED
+                                                                             : MARKER_COUNT;
     if (in_place != MARKER_COUNT) {
         push(&repairer, program_marker(program, in_place));
         return;

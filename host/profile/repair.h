@@ -17,7 +17,7 @@ struct stack {
     bool truncated;
     unsigned depth;
     const struct site *sites[STACK_MAX]; /* innermost first */
-    uint8_t levels[STACK_MAX]; /* how many of the sample's frames lie outside each */
+    uint8_t levels[STACK_MAX];           /* how many of the sample's frames lie outside each */
 };
 
 void repair(struct program *program, const struct sample *sample, struct stack *stack);

@@ -20,11 +20,11 @@ struct tags timeline_tags(struct timeline *timeline, const struct record *record
                           const struct name *task, const char *text);
 
 /* Whether the options of selection.h take this sample. */
-bool timeline_selects(struct timeline *timeline, const struct record *record, const struct tags *tags);
+bool timeline_selects(struct timeline *timeline, const struct record *record,
+                      const struct tags *tags);
 
 /* Draws the sample that was last asked about. */
-void timeline_draw(struct timeline *timeline, const struct tags *tags,
-                   const struct path *stack);
+void timeline_draw(struct timeline *timeline, const struct tags *tags, const struct path *stack);
 
 /* Gives the event the record's time. */
 void timeline_add_event(struct timeline *timeline, const struct record *record, struct event event);

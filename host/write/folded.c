@@ -51,5 +51,8 @@ static bool finish(FILE *out, const struct profile *profile, void *state, GError
     return true;
 }
 
-static const struct writer folded_writer = {.name = "folded", .endings = (const char *const[]){".folded", ".collapsed", NULL}, .finish = finish};
+static const struct writer folded_writer = {
+    .name = "folded",
+    .endings = (const char *const[]){".folded", ".collapsed", NULL},
+    .finish = finish};
 REGISTER(formats, folded_writer);

@@ -40,7 +40,8 @@ static void print_categories(FILE *out, const struct profile *profile)
     uint64_t state_ns[STATE_COUNT] = {0};
     g_autoptr(GArray) categories = rank_categories(profile, state_ns);
     if (state_ns[STATE_TASK] != health->sampled_ns) {
-        colour_printf(out, COLOUR_HEADING, "\n         Total  State: the CPU load is %.1f%%\n", 100 * cpu_load(health, state_ns));
+        colour_printf(out, COLOUR_HEADING, "\n         Total  State: the CPU load is %.1f%%\n",
+                      100 * cpu_load(health, state_ns));
         for (enum state state = 0; state < STATE_COUNT; state++) {
             print_share(out, health, state_ns[state], state_name(state));
             fputc('\n', out);
@@ -74,7 +75,8 @@ static void print_labels(FILE *out, const struct profile *profile)
 
 static void print_events(FILE *out, const struct profile *profile, enum event_kind kind)
 {
-    static const char *const headings[] = {"Marker", "Span", "Counter", "Call of tkp_sample_here()"};
+    static const char *const headings[] = {"Marker", "Span", "Counter",
+                                           "Call of tkp_sample_here()"};
     g_autoptr(GPtrArray) totals = activity_totals(profile->activity, kind);
     if (totals->len)
         colour_printf(out, COLOUR_HEADING, "\n         Count  %s\n", headings[kind]);
@@ -85,9 +87,12 @@ static void print_events(FILE *out, const struct profile *profile, enum event_ki
         if (total->caller)
             print_text(out, ", called by ", total->caller);
         if (kind == EVENT_SPAN)
-            fprintf(out, ": %.3f ms on average, %.3f at most", (double)total->total_ns / 1e6 / (double)total->count, (double)total->longest_ns / 1e6);
+            fprintf(out, ": %.3f ms on average, %.3f at most",
+                    (double)total->total_ns / 1e6 / (double)total->count,
+                    (double)total->longest_ns / 1e6);
         if (kind == EVENT_COUNTER)
-            fprintf(out, ": from %" PRId64 " to %" PRId64 ", last %" PRId64, total->least, total->most, total->last);
+            fprintf(out, ": from %" PRId64 " to %" PRId64 ", last %" PRId64, total->least,
+                    total->most, total->last);
         fputc('\n', out);
     }
     print_more_rows(out, totals->len, ROWS);
@@ -108,9 +113,13 @@ static json_t *list_events(const struct profile *profile, enum event_kind kind)
     for (guint i = 0; i < totals->len; i++) {
         const struct event_total *const total = totals->pdata[i];
         json_t *const row =
-            kind == EVENT_SPAN ? json_pack("{s:f, s:f}", "seconds", (double)total->total_ns / 1e9, "longest_seconds", (double)total->longest_ns / 1e9)
-            : kind == EVENT_COUNTER ? json_pack("{s:I, s:I, s:I}", "least", (json_int_t)total->least, "most", (json_int_t)total->most, "last", (json_int_t)total->last)
-            : kind == EVENT_CALL ? json_pack("{s:s?}", "caller", total->caller) : json_object();
+            kind == EVENT_SPAN ? json_pack("{s:f, s:f}", "seconds", (double)total->total_ns / 1e9,
+                                           "longest_seconds", (double)total->longest_ns / 1e9)
+            : kind == EVENT_COUNTER
+                ? json_pack("{s:I, s:I, s:I}", "least", (json_int_t)total->least, "most",
+                            (json_int_t)total->most, "last", (json_int_t)total->last)
+            : kind == EVENT_CALL ? json_pack("{s:s?}", "caller", total->caller)
+                                 : json_object();
         json_object_set_new(row, "name", json_string(total->name));
         json_object_set_new(row, "count", json_integer((json_int_t)total->count));
         json_array_append_new(list, row);
@@ -132,11 +141,16 @@ void add_context_json(json_t *report, const struct profile *profile)
         json_object_set_new(states, state_name(state), row_periods(health, state_ns[state]));
     for (guint i = 0; i < categories->len; i++) {
         const struct category *const category = &g_array_index(categories, struct category, i);
-        json_array_append_new(category_list, json_pack("{s:s?, s:o}", "name", category->name, "samples", row_periods(health, category->ns)));
+        json_array_append_new(category_list,
+                              json_pack("{s:s?, s:o}", "name", category->name, "samples",
+                                        row_periods(health, category->ns)));
     }
     for (guint i = 0; i < labels->len; i++) {
         const struct rank *const rank = &g_array_index(labels, struct rank, i);
-        json_array_append_new(label_list, json_pack("{s:s, s:I, s:o}", "name", rank->place.function->name, "number", (json_int_t)rank->place.line, "total", row_periods(health, rank->total_ns)));
+        json_array_append_new(label_list,
+                              json_pack("{s:s, s:I, s:o}", "name", rank->place.function->name,
+                                        "number", (json_int_t)rank->place.line, "total",
+                                        row_periods(health, rank->total_ns)));
     }
 
     json_object_set_new(report, "cpu_load", json_real(cpu_load(health, state_ns)));
@@ -146,5 +160,6 @@ void add_context_json(json_t *report, const struct profile *profile)
     for (enum event_kind kind = EVENT_MARKER; kind <= EVENT_CALL; kind++)
         json_object_set_new(report, keys[kind], list_events(profile, kind));
     for (enum tkp_count kind = 0; kind < TKP_COUNT_KINDS; kind++)
-        json_object_set_new(report, health_count_name(kind), json_integer((json_int_t)health->counts[kind]));
+        json_object_set_new(report, health_count_name(kind),
+                            json_integer((json_int_t)health->counts[kind]));
 }

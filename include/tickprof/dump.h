@@ -69,8 +69,8 @@ struct tkp_record {
             uint32_t late;   /* ticks since that slot's deadline, up to UINT32_MAX */
             uint32_t weight; /* deadlines that had fallen due, from that one on */
             uint32_t interval_ns;
-            uint32_t dropped; /* the low half of tkp_core.dropped */
-            uint32_t cost;    /* ticks that tkp_sample() took when it was last timed */
+            uint32_t dropped;   /* the low half of tkp_core.dropped */
+            uint32_t cost;      /* ticks that tkp_sample() took when it was last timed */
             tkp_address pc, lr; /* a call has only these */
         };
         struct { /* of an event */
@@ -149,7 +149,8 @@ static inline tkp_address *tkp_record_frames(const struct tkp_record *record)
 
 static inline uint32_t tkp_record_size(const struct tkp_record *record)
 {
-    return (uint32_t)((const char *)(tkp_record_frames(record) + record->depth) - (const char *)record);
+    return (uint32_t)((const char *)(tkp_record_frames(record) + record->depth) -
+                      (const char *)record);
 }
 
 /* A label's enum tkp_level, which unlike its place stays the same from one sample to the next. */
@@ -171,10 +172,13 @@ static inline uint32_t tkp_ring_next(const struct tkp_ring *ring, uint32_t posit
 static inline bool tkp_record_is_sound(const struct tkp_record *record)
 {
     if (tkp_record_held(record) >= TKP_HELD_EVENT)
-        return record->kind == TKP_HELD_EVENT && record->flags < 1U << TKP_EVENT_BITS && !record->depth;
-    return record->depth <= TKP_FORMAT_MAX_DEPTH && (record->flags & TKP_WALK_END_MASK) <= TKP_WALK_BROKEN &&
+        return record->kind == TKP_HELD_EVENT && record->flags < 1U << TKP_EVENT_BITS &&
+               !record->depth;
+    return record->depth <= TKP_FORMAT_MAX_DEPTH &&
+           (record->flags & TKP_WALK_END_MASK) <= TKP_WALK_BROKEN &&
            (record->flags >> TKP_CONTEXT_SHIFT & TKP_CONTEXT_MASK) <= TKP_CONTEXT_SUPPRESSED &&
-           (tkp_record_held(record) == TKP_HELD_CALL || (record->weight && record->interval_ns - 1 < 1000000000U));
+           (tkp_record_held(record) == TKP_HELD_CALL ||
+            (record->weight && record->interval_ns - 1 < 1000000000U));
 }
 
 #endif

@@ -7,11 +7,13 @@
 
 #include "tickprof/tickprof.h"
 
-/* In one source file, this defines vApplicationIRQHandler(). It samples on the interrupt `intid`, and
- * calls `void other(uint32_t iar)` for the rest. The assembly hands on the port's saved registers. */
+/* In one source file, this defines vApplicationIRQHandler(). It samples on the interrupt `intid`,
+ * and calls `void other(uint32_t iar)` for the rest. The assembly hands on the port's saved
+ * registers. */
 #if TKP_ENABLE
 #define TKP_FREERTOS_IRQ_HANDLER(intid, other)                                                     \
-    __attribute__((used)) static void tkp_freertos_irq(uint32_t iar, const struct tkp_freertos_frame *at) __asm__("tkp_freertos_irq"); \
+    __attribute__((used)) static void tkp_freertos_irq(                                            \
+        uint32_t iar, const struct tkp_freertos_frame *at) __asm__("tkp_freertos_irq");            \
     static void tkp_freertos_irq(uint32_t iar, const struct tkp_freertos_frame *at)                \
     {                                                                                              \
         if (iar == (intid))                                                                        \
@@ -45,11 +47,13 @@
 #define configRECORD_STACK_HIGH_ADDRESS 1
 
 #define traceTASK_CREATE(tcb)                                                                      \
-    ((tcb)->uxTaskNumber = tkp_freertos_begin(                                                     \
-         (tcb)->pcTaskName,                                                                        \
-         (tcb)->uxPriority == tskIDLE_PRIORITY && strcmp((tcb)->pcTaskName, configIDLE_TASK_NAME) == 0, \
-         (tcb)->pxStack, (tcb)->pxTopOfStack, (tcb)->pxEndOfStack + 1))
-#define traceTASK_SWITCHED_IN() tkp_task_switch(&tkp_freertos_slot(pxCurrentTCB->uxTaskNumber)->task)
+    ((tcb)->uxTaskNumber =                                                                         \
+         tkp_freertos_begin((tcb)->pcTaskName,                                                     \
+                            (tcb)->uxPriority == tskIDLE_PRIORITY &&                               \
+                                strcmp((tcb)->pcTaskName, configIDLE_TASK_NAME) == 0,              \
+                            (tcb)->pxStack, (tcb)->pxTopOfStack, (tcb)->pxEndOfStack + 1))
+#define traceTASK_SWITCHED_IN()                                                                    \
+    tkp_task_switch(&tkp_freertos_slot(pxCurrentTCB->uxTaskNumber)->task)
 #define traceTASK_DELETE(tcb) tkp_freertos_end((tcb)->uxTaskNumber)
 
 /* What FreeRTOS_IRQ_Handler has pushed when it calls the application. */
@@ -60,7 +64,8 @@ struct tkp_freertos_frame {
 /* Tasks run on SP_EL0, and handlers on the stack that holds the frame. */
 static inline void tkp_freertos_sample(const struct tkp_freertos_frame *at)
 {
-    struct tkp_interrupted interrupted = {at->elr, at->x30, at->x29, (uintptr_t)(at + 1), TKP_IN_TASK};
+    struct tkp_interrupted interrupted = {at->elr, at->x30, at->x29, (uintptr_t)(at + 1),
+                                          TKP_IN_TASK};
     if (!(at->spsr & 1))
         __asm__ volatile("mrs %0, sp_el0" : "=r"(interrupted.sp));
     else if (at->nesting)
@@ -85,7 +90,8 @@ static inline uint64_t tkp_freertos_begin(const char *name, int is_idle, const v
                                           volatile void *registers, const void *stack_end)
 {
     /* The port starts a task with this in x29, and a walk is complete only at 0. */
-    for (volatile uint64_t *word = (volatile uint64_t *)registers; word < (const uint64_t *)stack_end; word++)
+    for (volatile uint64_t *word = (volatile uint64_t *)registers;
+         word < (const uint64_t *)stack_end; word++)
         if (*word == 0x2929292929292929U)
             *word = 0;
 

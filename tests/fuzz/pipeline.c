@@ -29,7 +29,8 @@ static struct program *program_for(bool is_linux)
     if (uses[is_linux]++ % USES_OF_A_PROGRAM == 0) {
         g_clear_pointer(&programs[is_linux], program_close);
         programs[is_linux] = program_open(
-            &(struct program_options){.elf = is_linux ? FUZZ_LINUX : FUZZ_BOARD, .inlines = true}, NULL);
+            &(struct program_options){.elf = is_linux ? FUZZ_LINUX : FUZZ_BOARD, .inlines = true},
+            NULL);
     }
     g_assert_nonnull(programs[is_linux]);
     return programs[is_linux];
@@ -81,7 +82,8 @@ void pipeline_add(const struct record *record, void *unused)
 static void check_json(void)
 {
     json_error_t error;
-    json_t *const json = json_loadb(pipeline.output, pipeline.output_size, JSON_DECODE_INT_AS_REAL, &error);
+    json_t *const json =
+        json_loadb(pipeline.output, pipeline.output_size, JSON_DECODE_INT_AS_REAL, &error);
     if (!json)
         g_error("bad JSON at byte %d: %s", error.position, error.text);
     json_decref(json);
@@ -90,7 +92,8 @@ static void check_json(void)
 void pipeline_end(void)
 {
     const struct writer *const writer = pipeline.writer;
-    bool written = builder_finish(pipeline.builder, NULL) && profile_check_samples(pipeline.profile, "", NULL);
+    bool written =
+        builder_finish(pipeline.builder, NULL) && profile_check_samples(pipeline.profile, "", NULL);
     if (written && pipeline.thinner)
         thinner_play(pipeline.thinner, &pipeline.direct);
     written = written && writer->finish(pipeline.out, pipeline.profile, pipeline.direct.user, NULL);

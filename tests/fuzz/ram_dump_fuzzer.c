@@ -6,7 +6,8 @@
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {
     pipeline_begin(size ? bytes[size - 1] & ~1U : 0);
-    read_memory((struct memory){bytes, size, 0}, pipeline_add, NULL, &(struct capture_summary){0}, NULL);
+    read_memory((struct memory){bytes, size, 0}, pipeline_add, NULL, &(struct capture_summary){0},
+                NULL);
     pipeline_end();
     return 0;
 }

@@ -11,7 +11,8 @@ static void append_segment(const struct record *record, void *user)
     if (record->kind != RECORD_HEADER)
         return;
     *seed->str = record->header->is_linux ? 1 : 0;
-    g_string_append_len(seed, (const char *)record->header->bytes, (gssize)MIN(record->header->size, SEGMENT_KEPT));
+    g_string_append_len(seed, (const char *)record->header->bytes,
+                        (gssize)MIN(record->header->size, SEGMENT_KEPT));
     g_string_append(seed, SEGMENT_SEPARATOR);
 }
 

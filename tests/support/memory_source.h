@@ -22,9 +22,11 @@ static inline ssize_t memory_read(void *user, void *bytes, size_t size)
     return (ssize_t)size;
 }
 
-static inline bool read_memory(struct memory memory, record_fn *visit, void *user, struct capture_summary *summary, GError **error)
+static inline bool read_memory(struct memory memory, record_fn *visit, void *user,
+                               struct capture_summary *summary, GError **error)
 {
-    return capture_read_from((struct source){memory_read, NULL, &memory}, "the capture", visit, user, summary, error);
+    return capture_read_from((struct source){memory_read, NULL, &memory}, "the capture", visit,
+                             user, summary, error);
 }
 
 #endif

@@ -8,7 +8,8 @@ enum tkp_walk_end tkp_machine_walk(uintptr_t *root, struct tkp_extent stack,
     (void)root;
     record->pc = at->pc;
     record->lr = at->lr;
-    return walk_among_labels(stack_holds(&stack, at->sp) ? stack : (struct tkp_extent){0, 0}, record, at);
+    return walk_among_labels(stack_holds(&stack, at->sp) ? stack : (struct tkp_extent){0, 0},
+                             record, at);
 }
 
 /* XPACLRI is a hint, so cores without pointer authentication pass over it. XPACI would trap. */
