@@ -27,7 +27,7 @@ static const char *hot_set(const char *options)
 TEST(thresholds_a_skip_list_and_a_budget_pick_the_hot_set)
 {
     assert_string_equal(hot_set("--min-share 0.7"), "common dispatch large rare\n");
-    assert_string_equal(hot_set("--min-share 9%"), "common large\n");
+    assert_string_equal(hot_set("--min-share 18%"), "common large\n");
     const double large = number(function_in(report_of(store), "large"), "self");
     assert_string_equal(hot_set(text("--min-count %.0f", large)), "common large\n");
     assert_string_equal(hot_set(text("--min-count %.0f", large + 1)), "common\n");
