@@ -9,6 +9,7 @@
 #include "panel.h"
 #include "profile/builder.h"
 #include "profile/ranking.h"
+#include "sieve.h"
 #include "terminal.h"
 #include "text.h"
 
@@ -17,6 +18,8 @@
 
 struct live {
     int input;
+    struct sieve sieve;
+    gint64 text_us; /* when that last got some */
     struct panel panel;
     uint64_t bytes, samples, damaged;
     gint64 began_us;
@@ -78,6 +81,8 @@ static void compose(GString *lines, struct live *live)
 static void update(struct live *live)
 {
     const gint64 now_us = g_get_monotonic_time();
+    if (now_us - live->text_us >= PANEL_PATIENCE_MS * 1000)
+        sieve_release(&live->sieve);
     if (live->panel.is_wanted && now_us - live->composed_us >= REFRESH_US) {
         compose(live->lines, live);
         live->composed_us = now_us;
@@ -96,9 +101,16 @@ static ssize_t read_input(void *user, void *bytes, size_t size)
     return got;
 }
 
+static void show_text(void *panel, const void *bytes, size_t size)
+{
+    panel_add_text(panel, bytes, size);
+}
+
 static void pass_text(void *user, const void *bytes, size_t size)
 {
-    panel_add_text(&((struct live *)user)->panel, bytes, size);
+    struct live *const live = user;
+    live->text_us = g_get_monotonic_time();
+    sieve_add(&live->sieve, bytes, size);
 }
 
 static void see_record(const struct record *record, void *user)
@@ -117,6 +129,7 @@ void live_show(int input, FILE *console, struct program *program)
 {
     g_autoptr(GString) lines = g_string_new(NULL);
     struct live live = {.input = input,
+                        .sieve = {.pass = show_text, .user = &live.panel},
                         .panel = panel_open(console),
                         .lines = lines,
                         .began_us = g_get_monotonic_time()};
@@ -129,6 +142,7 @@ void live_show(int input, FILE *console, struct program *program)
                       &live, &summary, &problem);
     for (char rest[4096]; read_input(&live, rest, sizeof rest) > 0;) {
     }
+    sieve_release(&live.sieve);
     panel_close(&live.panel);
     if (live.builder)
         builder_finish(live.builder, problem ? NULL : &problem);

@@ -84,6 +84,19 @@ TEST(a_recording_can_be_piped_into_a_report)
                         output_of("tickprof report " DEMO_FILES));
 }
 
+TEST(a_line_that_is_opened_within_a_binary_packet_shows_only_text)
+{
+    const char *const sent = scratch("rest");
+    output_of("(grep -aom 1 '~tkp:.*' " CAPTURE " | cut -c 6- | base64 -d | tail -c +9; "
+              "printf '\\0ok\\n') > %s",
+              sent);
+    const char *const shown =
+        output_of("tickprof record --serial %s -o %s | cat -v", serial_line(sent), scratch("out"));
+    output_of("cmp %s %s", sent, scratch("out"));
+    assert_true(g_str_has_suffix(shown, "ok\n"));
+    assert_in_range(strlen(shown), 3, 20);
+}
+
 TEST(the_elf_file_is_never_overwritten)
 {
     const char *const elf = scratch("own.elf");
@@ -101,6 +114,7 @@ int main(void)
         cmocka_unit_test(a_display_that_is_stuck_does_not_hold_the_recording_up),
         cmocka_unit_test(nor_does_one_whose_reader_has_gone),
         cmocka_unit_test(a_recording_can_be_piped_into_a_report),
+        cmocka_unit_test(a_line_that_is_opened_within_a_binary_packet_shows_only_text),
         cmocka_unit_test(the_elf_file_is_never_overwritten),
     };
     return cmocka_run_group_tests_name("live", tests, NULL, NULL);
