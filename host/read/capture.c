@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "decode.h"
+#include "dumps.h"
 #include "framing.h"
 #include "progress.h"
 #include "ram_dump.h"
@@ -32,6 +33,7 @@ struct reader {
     struct capture_summary summary;
     struct sorter *sorter;
     struct decoder *decoder;
+    struct dumps *dumps;
 
     GByteArray *segment;
     bool in_segment;
@@ -76,6 +78,12 @@ static bool continues(const struct reader *reader, struct segment_id id)
            id.number > reader->last.number && id.number - reader->last.number >= least_step;
 }
 
+static struct segment segment_in_hand(const struct reader *reader)
+{
+    return (struct segment){reader->version, reader->boots, reader->segment->data,
+                            reader->segment->len};
+}
+
 static void end_segment(struct reader *reader)
 {
     const GByteArray *const bytes = reader->segment;
@@ -85,10 +93,10 @@ static void end_segment(struct reader *reader)
         close_gap(reader, is_in_run);
         reader->boots += !is_in_run;
         reader->last = id;
+        const struct segment segment = segment_in_hand(reader);
         const bool is_sound =
-            decode_segment(reader->decoder, &(struct segment){reader->version, reader->boots,
-                                                              bytes->data, bytes->len}) &&
-            bytes->len <= SEGMENT_MAX;
+            decode_segment(reader->decoder, &segment) && bytes->len <= SEGMENT_MAX;
+        dumps_see_segment(reader->dumps, &segment);
         reader->summary.unsound_segments += !is_sound;
         count_damage(reader, !is_sound);
     }
@@ -170,31 +178,56 @@ static bool explain_no_packets(const struct framer *framer, const char *name, GE
                 name);
 }
 
-static bool read_packets(struct reader *reader, const char *name, GError **error)
+/* RAM may keep what is left of an older arena, so only the first has to be whole. */
+static bool take_arena(struct reader *reader, const char *name, GError **error)
 {
-    struct packet packet;
-    for (enum found found; (found = framer_next(&reader->framer, &packet)) != FOUND_NOTHING_MORE;) {
-        if (found == FOUND_ARENA) {
-            /* The rest of a dump is of no interest, not even a packet in some buffer. */
-            uint64_t damaged = 0;
-            const enum arena_result result =
-                arena_read(&reader->framer, reader->visit, reader->user, &damaged, name, error);
-            if (result == ARENA_IS_NONE)
-                continue;
-            reader->summary =
-                (struct capture_summary){.damaged_packets = damaged, .is_ram_dump = true};
-            return result == ARENA_WAS_READ;
-        }
-        if (packet.version == 0 || packet.version > TKP_FORMAT_VERSION)
-            return FAIL(error,
-                        "%s has format version %u, and this tickprof reads up to version %d. Use "
-                        "the tickprof that came with the firmware's runtime, or a newer one.",
-                        name, packet.version, TKP_FORMAT_VERSION);
-        sorter_add(reader->sorter, &packet);
+    struct capture_summary *const summary = &reader->summary;
+    GByteArray *arena;
+    if (!arena_take(&reader->framer, &arena, name, summary->is_ram_dump ? NULL : error)) {
+        summary->damaged_rings++;
+        return summary->is_ram_dump;
     }
-    if (reader->framer.error)
-        return FAIL_SYSTEM(error, reader->framer.error, "cannot read %s", name);
-    sorter_finish(reader->sorter);
+    if (arena)
+        dumps_add(reader->dumps, arena);
+    summary->is_ram_dump |= arena != NULL;
+    return true;
+}
+
+static void note_sample(const struct record *record, void *any)
+{
+    *(bool *)any |= record->kind == RECORD_SAMPLE;
+}
+
+static bool segment_has_samples(const struct reader *reader)
+{
+    bool any = false;
+    const struct segment segment = segment_in_hand(reader);
+    struct decoder *const decoder = decoder_new(note_sample, &any);
+    if (segment.size)
+        decode_segment(decoder, &segment);
+    decoder_free(decoder);
+    return any;
+}
+
+/* RAM is full of what looks like a tag, and its buffers keep the last packets that were sent. That
+ * is no damage, and no run unless it has samples. */
+static void finish_with_dumps(struct reader *reader)
+{
+    struct capture_summary *const summary = &reader->summary;
+    if (reader->boots || segment_has_samples(reader)) {
+        end_segment(reader);
+        guess_at_gap(reader);
+    } else {
+        *summary =
+            (struct capture_summary){.damaged_rings = summary->damaged_rings, .is_ram_dump = true};
+    }
+    summary->damaged_rings +=
+        dumps_read(reader->dumps, reader->boots + 1, reader->visit, reader->user);
+    summary->damaged_packets += summary->damaged_rings;
+}
+
+static bool finish_packets(struct reader *reader, const char *name, GError **error)
+{
     if (reader->summary.packets == 0)
         return explain_no_packets(&reader->framer, name, error);
     end_segment(reader);
@@ -216,6 +249,31 @@ static bool read_packets(struct reader *reader, const char *name, GError **error
     return true;
 }
 
+static bool read_all(struct reader *reader, const char *name, GError **error)
+{
+    struct packet packet;
+    for (enum found found; (found = framer_next(&reader->framer, &packet)) != FOUND_NOTHING_MORE;) {
+        if (found == FOUND_ARENA) {
+            if (!take_arena(reader, name, error))
+                return false;
+        } else if (packet.version && packet.version <= TKP_FORMAT_VERSION) {
+            sorter_add(reader->sorter, &packet);
+        } else {
+            return FAIL(error,
+                        "%s has format version %u, and this tickprof reads up to version %d. Use "
+                        "the tickprof that came with the firmware's runtime, or a newer one.",
+                        name, packet.version, TKP_FORMAT_VERSION);
+        }
+    }
+    if (reader->framer.error)
+        return FAIL_SYSTEM(error, reader->framer.error, "cannot read %s", name);
+    sorter_finish(reader->sorter);
+    if (!reader->summary.is_ram_dump)
+        return finish_packets(reader, name, error);
+    finish_with_dumps(reader);
+    return true;
+}
+
 const char *capture_name(const char *path)
 {
     return g_str_equal(path, "-") ? "standard input" : path;
@@ -230,12 +288,14 @@ static bool read_source(struct source source, const char *name, record_fn *visit
     reader->user = user;
     reader->sorter = sorter_new(take_packet, reader);
     reader->decoder = decoder_new(visit, user);
+    reader->dumps = dumps_new();
     reader->segment = g_byte_array_new();
     reader->framer.source = source;
-    const bool ok = read_packets(reader, name, error);
+    const bool ok = read_all(reader, name, error);
     *summary = reader->summary;
 
     g_byte_array_unref(reader->segment);
+    dumps_free(reader->dumps);
     decoder_free(reader->decoder);
     sorter_free(reader->sorter);
     return ok;

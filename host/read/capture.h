@@ -1,4 +1,4 @@
-/* Reads a capture from end to end, in constant memory; or the first arena in a dump of RAM. */
+/* Reads a capture from end to end, in constant memory but for the arenas of dumps of RAM. */
 #ifndef HOST_CAPTURE_H
 #define HOST_CAPTURE_H
 
@@ -21,8 +21,9 @@ struct capture_summary {
     uint64_t packet_bytes;
     uint64_t damaged_packets;
     uint64_t unsound_segments; /* whole, but not as the format allows; each is one of those too */
-    bool is_ram_dump;
-    bool looks_mangled; /* it has damaged binary packets, as after a terminal */
+    uint64_t damaged_rings;    /* in dumps of RAM; likewise */
+    bool is_ram_dump;          /* in part or whole */
+    bool looks_mangled;        /* it has damaged binary packets, as after a terminal */
 };
 
 /* How messages refer to the capture at `path`. */

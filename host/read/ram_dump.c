@@ -246,44 +246,48 @@ static bool take(struct framer *framer, GByteArray *bytes, uint32_t size)
     while (bytes->len < size) {
         const uint32_t step = MIN(size - bytes->len, 4096U);
         const uint8_t *const next = framer_peek(framer, step);
-        if (!next)
+        if (!next) {
+            framer_skip(framer, framer->end - framer->next);
             return false;
+        }
         g_byte_array_append(bytes, next, step);
         framer_skip(framer, step);
     }
     return true;
 }
 
-enum arena_result arena_read(struct framer *framer, record_fn *visit, void *user, uint64_t *damaged,
-                             const char *name, GError **error)
+bool arena_take(struct framer *framer, GByteArray **arena, const char *name, GError **error)
 {
-    g_autofree struct dump *dump = g_new0(struct dump, 1);
-    const uint8_t *const head = framer_peek(framer, sizeof dump->head);
-    if (head)
-        memcpy(&dump->head, head, sizeof dump->head);
-    if (!is_sound(&dump->head)) {
-        framer_skip(framer, sizeof dump->head.magic);
-        return ARENA_IS_NONE;
-    }
-
+    struct tkp_arena_head head = {0};
+    const uint8_t *const start = framer_peek(framer, sizeof head);
+    if (start)
+        memcpy(&head, start, sizeof head);
+    *arena = NULL;
     g_autoptr(GByteArray) bytes = g_byte_array_new();
-    if (dump->head.version == 0 || dump->head.version > TKP_FORMAT_VERSION) {
-        (void)FAIL(error,
-                   "the arena in %s has format version %u, and this tickprof reads up to version "
-                   "%d. Use a newer one.",
-                   name, dump->head.version, TKP_FORMAT_VERSION);
-        return ARENA_IS_UNREADABLE;
-    }
-    if (!take(framer, bytes, dump->head.size)) {
-        (void)FAIL(error, "%s ends inside the arena, which has %u bytes. Dump all of them.", name,
-                   dump->head.size);
-        return ARENA_IS_UNREADABLE;
-    }
-    dump->visit = visit;
-    dump->user = user;
-    dump->bytes = bytes->data;
+    const bool is_known = head.version && head.version <= TKP_FORMAT_VERSION;
+    if (!is_sound(&head) || !is_known)
+        framer_skip(framer, sizeof head.magic);
+    if (!is_sound(&head))
+        return true;
+    if (!is_known)
+        return FAIL(error,
+                    "the arena in %s has format version %u, and this tickprof reads up to version "
+                    "%d. Use a newer one.",
+                    name, head.version, TKP_FORMAT_VERSION);
+    if (!take(framer, bytes, head.size))
+        return FAIL(error, "%s ends inside the arena, which has %u bytes. Dump all of them.", name,
+                    head.size);
+    *arena = g_steal_pointer(&bytes);
+    return true;
+}
+
+uint64_t arena_read(const GByteArray *arena, uint64_t boot, record_fn *visit, void *user)
+{
+    g_autofree struct dump *dump = g_new(struct dump, 1);
+    *dump = (struct dump){.visit = visit, .user = user, .bytes = arena->data};
+    memcpy(&dump->head, arena->data, sizeof dump->head);
     read_header(dump);
+    dump->header.boot = boot;
     find_names(dump);
-    *damaged = read_rings(dump);
-    return ARENA_WAS_READ;
+    return read_rings(dump);
 }

@@ -6,15 +6,11 @@
 #include "framing.h"
 #include "record.h"
 
-enum arena_result {
-    ARENA_IS_NONE, /* only the magic number, which has been skipped */
-    ARENA_WAS_READ,
-    ARENA_IS_UNREADABLE, /* the error is set */
-};
+/* The framer is at an arena's magic number. `*arena` becomes its bytes, or NULL if there is only
+ * that number, which is then skipped. */
+bool arena_take(struct framer *framer, GByteArray **arena, const char *name, GError **error);
 
-/* The framer is at an arena's magic number. `*damaged` becomes the number of rings that hold
- * something unsound. */
-enum arena_result arena_read(struct framer *framer, record_fn *visit, void *user, uint64_t *damaged,
-                             const char *name, GError **error);
+/* Visits its records as a run. Returns the number of rings that hold something unsound. */
+uint64_t arena_read(const GByteArray *arena, uint64_t boot, record_fn *visit, void *user);
 
 #endif

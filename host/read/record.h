@@ -161,6 +161,26 @@ static inline void mark_set_flags(struct mark *mark, unsigned flags)
     mark->follows_gap = flags & TKP_EVENT_AFTER_GAP;
 }
 
+static inline uint64_t digest_add(uint64_t digest, uint64_t number)
+{
+    return digest * 0x9e3779b97f4a7c15U + number;
+}
+
+/* Of what the target sent, and so the same from a packet and from a dump of RAM. Stores keep it. */
+static inline uint64_t sample_digest(const struct sample *sample)
+{
+    uint64_t digest = digest_add(digest_add(sample->weight, sample->pc), sample->lr);
+    for (unsigned i = 0; i < sample->depth; i++)
+        digest = digest_add(digest, sample->frames[i]);
+    return digest_add(digest, 0);
+}
+
+/* Where a slot begins. No two samples of a core share that. */
+static inline uint64_t slot_ticks(const struct position *at)
+{
+    return at->slot * at->schedule.period;
+}
+
 /* When a sample was taken. */
 static inline uint64_t sample_ticks(const struct record *record)
 {

@@ -113,6 +113,8 @@ static void end_run(struct intake *intake)
 
 static void see_header(struct intake *intake, const struct header *header)
 {
+    if (!header->bytes) /* damage before a dump of RAM is not its own */
+        claim_packets(intake);
     if (runs_see(&intake->runs, header)) {
         end_run(intake);
         if (intake->runs.attached)
@@ -138,15 +140,6 @@ static void see_packet(const struct packet *packet, bool in_segment, void *user)
                               .weight = (uint32_t)packet->wire_size};
     if (in_segment)
         g_array_append_val(intake->packets, item);
-}
-
-static uint32_t digest_of(const struct sample *sample)
-{
-    const uint64_t odd = 0x9e3779b97f4a7c15;
-    uint64_t digest = ((sample->weight * odd + sample->pc) * odd + sample->lr) * odd;
-    for (unsigned i = 0; i < sample->depth; i++)
-        digest = (digest + sample->frames[i]) * odd;
-    return (uint32_t)(digest >> (64 - SAMPLE_DIGEST_BITS));
 }
 
 static uint32_t number_of(struct run *run, const struct context *context)
@@ -178,9 +171,8 @@ static void add_sample(struct intake *intake, const struct record *record)
                                         (sample->context == TKP_CONTEXT_FAULT ? CONTEXT_FAULT : 0)};
     const struct item item = {
         .lane = at->track,
-        .position =
-            record->header->is_linux ? run->sampled[at->track] : at->slot * at->schedule.period,
-        .digest = digest_of(sample),
+        .position = record->header->is_linux ? run->sampled[at->track] : slot_ticks(at),
+        .digest = (uint32_t)(sample_digest(sample) >> (64 - SAMPLE_DIGEST_BITS)),
         .weight = sample->weight,
         .stack = intake->profile->last->path->index,
         .context = number_of(run, &context),

@@ -8,7 +8,10 @@
 #define ARENA_SIZE 16384
 
 static struct {
-    unsigned count;
+    unsigned count, runs;
+    uint64_t boot;
+    uint64_t in_run, total; /* of the last run: its samples, and what it says of them */
+    struct capture_summary summary;
     uint64_t last_pc;
     bool in_order;
 } seen;
@@ -29,8 +32,16 @@ static void take(unsigned first, unsigned count)
 static void see(const struct record *record, void *unused)
 {
     (void)unused;
+    if (record->kind == RECORD_HEADER && record->header->boot != seen.boot) {
+        seen.boot = record->header->boot;
+        seen.runs++;
+        seen.in_run = 0;
+    }
+    if (record->kind == RECORD_TRACK)
+        seen.total = record->totals.sampled;
     if (record->kind != RECORD_SAMPLE)
         return;
+    seen.in_run++;
     seen.in_order &= seen.count++ == 0 || record->sample.pc == seen.last_pc + 4;
     seen.last_pc = record->sample.pc;
     for (unsigned i = 0; i < record->sample.depth; i++)
@@ -40,9 +51,9 @@ static void see(const struct record *record, void *unused)
 static bool read_back(const void *bytes, size_t size)
 {
     g_file_set_contents(scratch("input"), bytes, (gssize)size, NULL);
-    seen.count = 0;
+    memset(&seen, 0, sizeof seen);
     seen.in_order = true;
-    return capture_read(scratch("input"), see, NULL, &(struct capture_summary){0}, NULL);
+    return capture_read(scratch("input"), see, NULL, &seen.summary, NULL);
 }
 
 static void assert_newest(const void *bytes, size_t size, unsigned last)
@@ -145,6 +156,87 @@ TEST(a_dump_that_ends_inside_the_arena_is_refused)
     assert_false(read_back(fake.memory, ARENA_SIZE - 1));
 }
 
+static GByteArray *bytes_of(const void *bytes, size_t size)
+{
+    return g_byte_array_append(g_byte_array_new(), bytes, (guint)size);
+}
+
+static unsigned samples_in_both(const GByteArray *first, const GByteArray *second)
+{
+    g_autoptr(GByteArray) both = bytes_of(first->data, first->len);
+    if (second)
+        g_byte_array_append(both, second->data, second->len);
+    assert_true(read_back(both->data, both->len));
+    assert_int_equal(seen.summary.damaged_packets, 0);
+    return seen.count;
+}
+
+TEST(a_log_and_the_dump_of_what_it_lacks_give_every_sample)
+{
+    fake_reset(NULL);
+    fake_start();
+    for (unsigned n = 0; n < 1500; n += 10) {
+        take(n, 10);
+        while (fake_drain(TKP_DRAIN_BEST)) {
+        }
+    }
+    take(1500, 50);
+    g_autoptr(GByteArray) log = bytes_of(fake.wire, fake.sent);
+    g_autoptr(GByteArray) dump = bytes_of(fake.arena, fake.config.arena_size);
+    const unsigned all = samples_in_both(log, NULL) + samples_in_both(dump, NULL);
+    assert_in_range(all, 1500, 1550);
+    assert_int_equal(samples_in_both(log, dump), all);
+    assert_int_equal(samples_in_both(dump, log), all);
+}
+
+TEST(what_a_dump_shares_with_a_log_or_another_dump_counts_once)
+{
+    start();
+    take(0, 200);
+    g_autoptr(GByteArray) early = bytes_of(fake.memory, ARENA_SIZE);
+    take(200, 10);
+    g_autoptr(GByteArray) late = bytes_of(fake.memory, ARENA_SIZE);
+    fake_flush();
+    g_autoptr(GByteArray) log = bytes_of(fake.wire, fake.sent);
+    const unsigned in_early = samples_in_both(early, NULL);
+    const unsigned in_log = samples_in_both(log, NULL);
+
+    assert_int_equal(samples_in_both(log, late), in_log);
+    assert_int_equal(seen.runs, 1);
+    assert_int_equal(samples_in_both(early, late), in_early + 10);
+    assert_int_equal(seen.total, seen.in_run);
+    assert_int_equal(samples_in_both(log, early), in_early + 10);
+    assert_int_equal(samples_in_both(early, log), in_early + 10);
+
+    start(); /* another boot, with the same id and the same first samples */
+    take(0, 199);
+    take(500, 1);
+    g_autoptr(GByteArray) other = bytes_of(fake.memory, ARENA_SIZE);
+    const unsigned in_other = samples_in_both(other, NULL);
+    assert_int_equal(samples_in_both(early, other), in_early + in_other);
+}
+
+TEST(tags_and_a_last_packet_in_the_rest_of_ram_are_no_run_and_no_damage)
+{
+    static const char junk[] = TKP_TEXT_TAG "\n" TKP_BINARY_TAG "\1\1tkparena";
+    start();
+    take(0, 100);
+    g_autoptr(GByteArray) dump = bytes_of(fake.memory, ARENA_SIZE);
+    fake_flush();
+    tkp_stop();
+    fake.sent = 0;
+    fake_flush();
+    assert_in_range(fake.sent, 20, 200);
+    g_autoptr(GByteArray) rest = bytes_of(junk, sizeof junk);
+    g_byte_array_append(g_byte_array_append(rest, fake.wire, (guint)fake.sent), (void *)junk,
+                        sizeof junk);
+    const unsigned alone = samples_in_both(dump, NULL);
+    assert_int_equal(samples_in_both(rest, dump), alone);
+    assert_int_equal(seen.runs, 1);
+    assert_int_equal(samples_in_both(dump, rest), alone);
+    assert_int_equal(seen.runs, 1);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -154,6 +246,9 @@ int main(void)
         cmocka_unit_test(a_reset_keeps_the_samples_for_one_recovery),
         cmocka_unit_test(decayed_memory_is_read_without_a_fault),
         cmocka_unit_test(a_dump_that_ends_inside_the_arena_is_refused),
+        cmocka_unit_test(a_log_and_the_dump_of_what_it_lacks_give_every_sample),
+        cmocka_unit_test(what_a_dump_shares_with_a_log_or_another_dump_counts_once),
+        cmocka_unit_test(tags_and_a_last_packet_in_the_rest_of_ram_are_no_run_and_no_damage),
     };
     return cmocka_run_group_tests_name("recorder", tests, NULL, NULL);
 }
