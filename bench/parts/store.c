@@ -4,12 +4,15 @@
 #include "tickprof/format.h"
 
 #define CAPTURES 1000
+#define BOOTS 10000
 
-/* QEMU would take an hour over so many boots, so these are one capture with other recording ids. */
-static void write_variant(char **packets, uint32_t id, const char *path)
+/* QEMU would take an hour over so many boots, so these are one capture with other recording ids,
+ * or with one id and other CRCs, which follow from what the first packet gives for the one before.
+ */
+static void write_variant(char **packets, uint32_t id, uint16_t previous, const char *path)
 {
     g_autoptr(GString) out = g_string_new(NULL);
-    for (uint32_t crc = 0; *packets; packets++) {
+    for (uint32_t crc = previous; *packets; packets++) {
         gsize size = 0;
         g_autofree guchar *packet = g_base64_decode(*packets + strlen(TKP_TEXT_TAG), &size);
         if (packet[2] & TKP_PACKET_RESTART)
@@ -23,14 +26,19 @@ static void write_variant(char **packets, uint32_t id, const char *path)
     assert_true(g_file_set_contents_full(path, out->str, -1, G_FILE_SET_CONTENTS_NONE, 0666, NULL));
 }
 
+static char **first_packets(unsigned most)
+{
+    return lines_of(
+        output_of("grep -aom %u '" TKP_TEXT_TAG ".*' %s", most, built("bench/text/capture.tkp")));
+}
+
 static void measure_merges(void)
 {
     const char *const elf = built("bench/text/firmware.elf");
-    char **const packets =
-        lines_of(output_of("grep -ao '" TKP_TEXT_TAG ".*' %s", built("bench/text/capture.tkp")));
+    char **const packets = first_packets(INT_MAX);
     const char *const stem = scratch("run");
     for (unsigned i = 1; i <= CAPTURES; i++)
-        write_variant(packets, i, text("%s%u.tkp", stem, i));
+        write_variant(packets, i, 0, text("%s%u.tkp", stem, i));
 
     const char *const store = scratch("store");
     double tenth_s = 0;
@@ -51,6 +59,30 @@ static void measure_merges(void)
     row_alone("Milliseconds to its report", 1000 * seconds_of(text("tickprof report %s", store)));
     row_alone("to find that one more is there already",
               1000 * seconds_of(text("tickprof merge %s %s1.tkp --elf %s", store, stem, elf)));
+}
+
+static void measure_boots_with_one_id(void)
+{
+    char **const packets = first_packets(2);
+    const char *const stem = scratch("boot");
+    for (uint16_t i = 1; i <= BOOTS; i++)
+        write_variant(packets, 1, i, text("%s%u", stem, i));
+
+    const char *const store = scratch("boots.store");
+    double merge_s[2], report_s[2];
+    heading("Short boots that all have one id");
+    for (unsigned i = 0, count = BOOTS / 10; i < 2; i++, count *= 10) {
+        merge_s[i] = seconds_of(text("rm -f %s; tickprof merge %s %s{1..%u} --elf %s", store, store,
+                                     stem, count, built("bench/text/firmware.elf")));
+        report_s[i] = seconds_of(text("tickprof report %s", store));
+    }
+    row("Recordings in the store", number(report_of(store), "runs"), AT_LEAST, BOOTS, NULL, 0);
+    row_alone("Milliseconds to merge them", 1000 * merge_s[1]);
+    row("That is so many times as long as for a tenth", merge_s[1] / merge_s[0], AT_MOST, 12, NULL,
+        0);
+    row_alone("Milliseconds to their report", 1000 * report_s[1]);
+    row("That is so many times as long as for a tenth", report_s[1] / report_s[0], AT_MOST, 12,
+        NULL, 0);
 }
 
 static double instructions_of(const char *build, const char *script)
@@ -76,6 +108,7 @@ static void measure_feedback(void)
 static void measure(void)
 {
     measure_merges();
+    measure_boots_with_one_id();
     measure_feedback();
 }
 

@@ -1,8 +1,9 @@
 #include "copy.h"
 
+#include "compare.h"
+
 #define CHUNK_SIZE (1 << 16)
 #define NUMBER_MAX_BYTES 10
-#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
 /* ---- Numbers, as unsigned LEB128 ------------------------------------------------------------- */
 
@@ -122,12 +123,24 @@ static void collect(const struct item *item, void *items)
     g_array_append_vals(items, item, 1);
 }
 
+static struct span span_of(const GArray *items, enum item_kind kind)
+{
+    struct span span = {UINT64_MAX, 0};
+    for (guint i = 0; i < items->len; i++) {
+        const struct item *const item = &g_array_index(items, struct item, i);
+        const uint64_t at = kind == ITEMS_PACKETS ? item->lane : item->position;
+        span = (struct span){MIN(span.first, at), MAX(span.last, at)};
+    }
+    return span;
+}
+
 const GArray *copy_sorted(struct copy *copy, enum item_kind kind)
 {
     if (!copy->sorted[kind]) {
         copy->sorted[kind] = g_array_new(false, false, sizeof(struct item));
         copy_each_item(copy, kind, collect, copy->sorted[kind]);
         g_array_sort(copy->sorted[kind], item_compare);
+        copy->spans[kind] = span_of(copy->sorted[kind], kind);
     }
     return copy->sorted[kind];
 }
@@ -169,6 +182,8 @@ struct copy *copy_new(struct database *database, const char *recording, int64_t 
 
 void copy_free(struct copy *copy)
 {
+    if (!copy)
+        return;
     for (int kind = 0; kind < ITEM_KINDS; kind++)
         g_clear_pointer(&copy->sorted[kind], g_array_unref);
     g_ptr_array_unref(copy->chunks);

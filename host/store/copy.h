@@ -44,10 +44,19 @@ struct copy {
     GByteArray *stacks;
     GPtrArray *chunks;          /* its samples, while it is only in memory */
     GArray *sorted[ITEM_KINDS]; /* NULL until needed */
+    struct span {
+        uint64_t first, last;
+    } spans[ITEM_KINDS]; /* of those: the packets' segments, and the samples' positions */
 };
 
 struct copy *copy_new(struct database *database, const char *recording, int64_t build);
 void copy_free(struct copy *copy);
+
+/* Packets say more, but a dump of RAM has only samples. */
+static inline enum item_kind copy_kind(const struct copy *copy)
+{
+    return copy->packets->len ? ITEMS_PACKETS : ITEMS_SAMPLES;
+}
 
 void copy_add_item(struct copy *copy, enum item_kind kind, struct item_coder *coder,
                    const struct item *item);
@@ -66,6 +75,11 @@ const GArray *copy_sorted(struct copy *copy, enum item_kind kind);
 
 /* By lane, position and digest. */
 int item_compare(const void *left, const void *right);
+
+static inline bool items_share_place(const struct item *a, const struct item *b)
+{
+    return a->lane == b->lane && a->position == b->position;
+}
 
 /* Moves it from memory into its database. */
 void copy_save(struct copy *copy);

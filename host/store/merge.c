@@ -6,12 +6,13 @@
 
 #include "creation.h"
 #include "intake.h"
+#include "peers.h"
 #include "progress.h"
 #include "recordings.h"
 
 typedef struct merger {
     struct database *database;
-    GHashTable *copies; /* arrays of them, by `recording` */
+    GHashTable *peers; /* by `recording` */
     struct merge_result *result;
 } merger_t;
 
@@ -20,29 +21,30 @@ static struct merger start(struct database *database, struct merge_result *resul
     *result = (struct merge_result){0};
     return (struct merger){
         database,
-        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_ptr_array_unref),
-        result};
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)peers_free), result};
 }
 
 static void end(struct merger *merger)
 {
-    g_hash_table_unref(merger->copies);
+    g_hash_table_unref(merger->peers);
     g_clear_pointer(&merger->database, database_close);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(merger_t, end)
 
-static GPtrArray *copies_like(struct merger *merger, const struct copy *copy)
+static struct peers *peers_of(struct merger *merger, const struct copy *copy)
 {
-    GPtrArray *copies = g_hash_table_lookup(merger->copies, copy->recording);
-    if (!copies) {
-        copies = copies_read(merger->database, copy->recording);
-        g_hash_table_insert(merger->copies, g_strdup(copy->recording), copies);
+    struct peers *peers = g_hash_table_lookup(merger->peers, copy->recording);
+    if (!peers) {
+        g_autoptr(GPtrArray) copies = copies_read(merger->database, copy->recording);
+        g_hash_table_insert(merger->peers, g_strdup(copy->recording), peers = peers_new(copies));
     }
-    return copies;
+    return peers;
 }
 
 static bool is_known(const GPtrArray *agreeing, struct copy *copy)
 {
+    if (!copies_cover((struct copy **)agreeing->pdata, agreeing->len, copy))
+        return false;
     for (guint i = 0; i < agreeing->len; i++)
         if (copies_cover((struct copy **)&agreeing->pdata[i], 1, copy))
             return true;
@@ -59,11 +61,17 @@ static bool is_known(const GPtrArray *agreeing, struct copy *copy)
 static void take(struct copy *copy, void *user)
 {
     struct merger *const merger = user;
-    GPtrArray *const copies = copies_like(merger, copy);
+    struct peers *const peers = peers_of(merger, copy);
+    GPtrArray *const copies = peers_copies(peers);
+    g_autoptr(GArray) near = peers_near(peers, copy, 0);
     g_autoptr(GPtrArray) agreeing = g_ptr_array_new();
-    for (guint i = 0; i < copies->len; i++)
-        if (copies_relate(copies->pdata[i], copy) != RELATION_CONFLICT)
-            g_ptr_array_add(agreeing, copies->pdata[i]);
+    for (guint i = 0; i < near->len; i++) {
+        struct copy *const other = copies->pdata[g_array_index(near, guint, i)];
+        if (copies_relate(other, copy) != RELATION_CONFLICT) {
+            g_array_index(near, guint, agreeing->len) = g_array_index(near, guint, i);
+            g_ptr_array_add(agreeing, other);
+        }
+    }
     if (is_known(agreeing, copy)) {
         merger->result->known++;
         copy_free(copy);
@@ -74,7 +82,8 @@ static void take(struct copy *copy, void *user)
         struct copy *const other = agreeing->pdata[i];
         if (copies_cover(&copy, 1, other)) {
             database_remove_copy(merger->database, other->id);
-            g_ptr_array_remove_fast(copies, other);
+            copy_free(other);
+            copies->pdata[g_array_index(near, guint, i)] = NULL;
         }
     }
     merger->result->extended += agreeing->len != 0;

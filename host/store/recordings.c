@@ -4,25 +4,22 @@
 #include <string.h>
 
 #include "compare.h"
-
-/* Packets say more, but a dump of RAM has only samples. */
-static enum item_kind kind_of(const struct copy *copy)
-{
-    return copy->packets->len ? ITEMS_PACKETS : ITEMS_SAMPLES;
-}
+#include "peers.h"
 
 /* From the end, since boots that have once parted stay apart. */
 enum relation copies_relate(struct copy *a, struct copy *b)
 {
-    const enum item_kind kind = kind_of(a) == kind_of(b) ? kind_of(a) : ITEMS_SAMPLES;
+    const enum item_kind kind = copy_kind(a) == copy_kind(b) ? copy_kind(a) : ITEMS_SAMPLES;
     const GArray *const left = copy_sorted(a, kind);
     const GArray *const right = copy_sorted(b, kind);
+    if (a->spans[kind].last < b->spans[kind].first || b->spans[kind].last < a->spans[kind].first)
+        return RELATION_APART;
     enum relation relation = RELATION_APART;
     for (guint i = left->len, j = right->len; i && j;) {
         const struct item *const x = &g_array_index(left, struct item, i - 1);
         const struct item *const y = &g_array_index(right, struct item, j - 1);
         const int order = item_compare(x, y);
-        if (order && x->lane == y->lane && x->position == y->position)
+        if (order && items_share_place(x, y))
             return RELATION_CONFLICT;
         relation = order ? relation : RELATION_OVERLAP;
         i -= order >= 0;
@@ -34,7 +31,7 @@ enum relation copies_relate(struct copy *a, struct copy *b)
 static enum relation relate(const GPtrArray *a, const GPtrArray *b)
 {
     enum relation relation = RELATION_APART;
-    for (guint i = 0; i < a->len; i++) {
+    for (guint i = 0; i < a->len && relation != RELATION_CONFLICT; i++) {
         for (guint j = 0; j < b->len && relation != RELATION_CONFLICT; j++) {
             const enum relation pair = copies_relate(a->pdata[i], b->pdata[j]);
             relation = MAX(relation, pair);
@@ -53,37 +50,52 @@ static gint by_fullness(gconstpointer left, gconstpointer right)
     return COMPARE(a->digest, b->digest);
 }
 
-/* Joins those of the recordings from `first` on that stand in this relation. */
-static void join(GPtrArray *recordings, guint first, enum relation wanted)
+/* Joins the recordings that stand in this relation. Each has the index of the copy that began it,
+ * and becomes NULL when an earlier one takes it in. */
+static void join(GPtrArray **recordings, struct peers *peers, enum relation wanted)
 {
-    for (guint i = first; i < recordings->len; i++) {
-        GPtrArray *const recording = recordings->pdata[i];
-        for (guint j = i + 1; j < recordings->len; j++) {
-            if (relate(recording, recordings->pdata[j]) != wanted)
+    const GPtrArray *const copies = peers_copies(peers);
+    for (guint i = 0; i < copies->len; i++) {
+        g_autoptr(GArray) near = recordings[i] ? peers_near(peers, copies->pdata[i], i + 1) : NULL;
+        for (guint next = 0; near && next < near->len;) {
+            GPtrArray **const other = &recordings[g_array_index(near, guint, next++)];
+            if (!*other || relate(recordings[i], *other) != wanted)
                 continue;
-            g_ptr_array_extend_and_steal(recording, g_ptr_array_steal_index(recordings, j));
-            g_ptr_array_sort(recording, by_fullness);
-            j = wanted == RELATION_OVERLAP ? i : j - 1; /* it may now reach one that it did not */
+            g_ptr_array_extend_and_steal(recordings[i], g_steal_pointer(other));
+            g_ptr_array_sort(recordings[i], by_fullness);
+            if (wanted == RELATION_OVERLAP)
+                next = 0; /* it may now reach one that it did not */
         }
     }
 }
 
 /* Copies that overlap are joined first, since only there can a sample be counted twice. */
+static void add_recordings(GPtrArray *all, GPtrArray *copies)
+{
+    g_autoptr(peers_t) peers = peers_new(copies);
+    g_autofree GPtrArray **recordings = g_new(GPtrArray *, copies->len);
+    for (guint i = 0; i < copies->len; i++)
+        g_ptr_array_add(recordings[i] = g_ptr_array_new(), copies->pdata[i]);
+    join(recordings, peers, RELATION_OVERLAP);
+    join(recordings, peers, RELATION_APART);
+    for (guint i = 0; i < copies->len; i++)
+        if (recordings[i])
+            g_ptr_array_add(all, recordings[i]);
+}
+
 GPtrArray *recordings_of(const GPtrArray *copies)
 {
     g_autoptr(GPtrArray) sorted = g_ptr_array_new();
     g_ptr_array_extend(sorted, (GPtrArray *)copies, NULL, NULL);
     g_ptr_array_sort(sorted, by_fullness);
     GPtrArray *const recordings = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
+    g_autoptr(GPtrArray) alike = g_ptr_array_new();
     struct copy **const all = (struct copy **)sorted->pdata;
-    for (guint i = 0, first = 0; i < sorted->len; i++) {
-        GPtrArray *const recording = g_ptr_array_new();
-        g_ptr_array_add(recording, all[i]);
-        g_ptr_array_add(recordings, recording);
+    for (guint i = 0; i < sorted->len; i++) {
+        g_ptr_array_add(alike, all[i]);
         if (i + 1 == sorted->len || !g_str_equal(all[i]->recording, all[i + 1]->recording)) {
-            join(recordings, first, RELATION_OVERLAP);
-            join(recordings, first, RELATION_APART);
-            first = recordings->len;
+            add_recordings(recordings, alike);
+            g_ptr_array_set_size(alike, 0);
         }
     }
     return recordings;
@@ -102,9 +114,9 @@ static bool is_in(struct copy *const *copies, guint count, enum item_kind kind,
 
 bool copies_cover(struct copy *const *copies, guint count, struct copy *copy)
 {
-    const GArray *const items = copy_sorted(copy, kind_of(copy));
+    const GArray *const items = copy_sorted(copy, copy_kind(copy));
     for (guint i = 0; i < items->len; i++)
-        if (!is_in(copies, count, kind_of(copy), &g_array_index(items, struct item, i)))
+        if (!is_in(copies, count, copy_kind(copy), &g_array_index(items, struct item, i)))
             return false;
     return true;
 }
