@@ -11,8 +11,14 @@ const char *colour(FILE *out, enum colour which)
         [COLOUR_PLAIN] = "\033[m",  [COLOUR_HEADING] = "\033[1m",  [COLOUR_FAINT] = "\033[2m",
         [COLOUR_GOOD] = "\033[32m", [COLOUR_WARNING] = "\033[33m", [COLOUR_BAD] = "\033[31m",
     };
-    const char *const refusal = g_getenv("NO_COLOR");
-    return (refusal && *refusal) || !is_terminal(out) ? "" : escapes[which];
+    static const FILE *known; /* since a system call for each cell would slow a long table */
+    static bool is_wanted;
+    if (out != known) {
+        const char *const refusal = g_getenv("NO_COLOR");
+        is_wanted = !(refusal && *refusal) && is_terminal(out);
+        known = out;
+    }
+    return is_wanted ? escapes[which] : "";
 }
 
 enum colour colour_of_share(double percent)

@@ -14,7 +14,10 @@ char *hex_text(const uint8_t *bytes, size_t size)
 
 char *printable_text(const char *text)
 {
-    GString *const out = g_string_new(NULL);
+    const char *const start = text;
+    while (g_ascii_isprint(*text))
+        text++;
+    GString *const out = g_string_new_len(start, text - start);
     for (; *text; text = g_utf8_next_char(text)) {
         const gunichar character = g_utf8_get_char(text);
         if (g_unichar_iscntrl(character))

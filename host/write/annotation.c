@@ -12,11 +12,12 @@
 
 #define SHORT_LISTING 120 /* rows. A longer one shows only those */
 #define CONTEXT 3         /* so near to one with samples. */
+#define TEXT_COLUMNS 56
 
 struct row {
     uint64_t self_ns, total_ns;
-    char *text;   /* printable */
-    char *detail; /* likewise, or NULL */
+    char *text;              /* printable */
+    const struct site *site; /* of an instruction, whose address and line go around it; or NULL */
     bool after_gap;
 };
 
@@ -39,9 +40,7 @@ struct annotation {
 
 static void clear_row(gpointer data)
 {
-    struct row *const row = data;
-    g_free(row->text);
-    g_free(row->detail);
+    g_free(((struct row *)data)->text);
 }
 
 static struct listing *add_listing(GPtrArray *listings, const char *kind, const char *name)
@@ -92,6 +91,31 @@ static bool is_near_samples(const GArray *rows, guint index)
     return false;
 }
 
+/* Its line, and the function that was inlined there, if any. */
+static char *describe_place(const struct site *site, const struct place *place)
+{
+    if (!place || !place->file || !place->line)
+        return NULL;
+    g_autofree char *file = g_path_get_basename(place->file);
+    const bool is_call = place > site->places;
+    g_autofree char *text = g_strdup_printf("%s:%u%s%s", file, place->line, is_call ? ", in " : "",
+                                            is_call ? place[-1].function->name : "");
+    return printable_text(text);
+}
+
+static void print_text(const struct annotation *annotation, const struct row *row)
+{
+    FILE *const out = annotation->out;
+    const struct site *const site = row->site;
+    g_autofree char *detail =
+        site ? describe_place(site, site_place_in(site, annotation->function)) : NULL;
+    const int columns = site ? fprintf(out, "%8" PRIx64 "  ", site->address) : 0;
+    fprintf(out, "%-*s", detail ? TEXT_COLUMNS - columns : 0, row->text);
+    if (detail)
+        colour_printf(out, COLOUR_FAINT, "  %s", detail);
+    fputc('\n', out);
+}
+
 /* Gives whether it left rows out. */
 static bool print_listing(const struct annotation *annotation, const struct listing *listing)
 {
@@ -112,10 +136,7 @@ static bool print_listing(const struct annotation *annotation, const struct list
             continue;
         print_share(out, row->self_ns, annotation->rank->self_ns);
         print_share(out, row->total_ns, annotation->rank->total_ns);
-        fprintf(out, "%-*s", row->detail ? 56 : 0, row->text);
-        if (row->detail)
-            colour_printf(out, COLOUR_FAINT, "  %s", row->detail);
-        fputc('\n', out);
+        print_text(annotation, row);
     }
     return left_out;
 }
@@ -133,18 +154,6 @@ static gint by_address(gconstpointer left, gconstpointer right)
                : COMPARE(a->address, b->address);
 }
 
-/* Its line, and the function that was inlined there, if any. */
-static char *describe_place(const struct site *site, const struct place *place)
-{
-    if (!place || !place->file || !place->line)
-        return NULL;
-    g_autofree char *file = g_path_get_basename(place->file);
-    const bool is_call = place > site->places;
-    g_autofree char *text = g_strdup_printf("%s:%u%s%s", file, place->line, is_call ? ", in " : "",
-                                            is_call ? place[-1].function->name : "");
-    return printable_text(text);
-}
-
 /* Lists the function's code in the symbol of the first spot, and gives the first spot past that. A
  * call's site is any byte of it, so an instruction takes the spots up to its end. */
 static const struct spot *list_symbol(struct annotation *annotation, struct listing *listing,
@@ -154,7 +163,7 @@ static const struct spot *list_symbol(struct annotation *annotation, struct list
     g_autoptr(GArray) instructions = disassemble(module, spot->instruction->symbol);
     bool after_gap = false;
     for (guint i = 0; i < instructions->len; i++) {
-        const struct instruction *const code = &g_array_index(instructions, struct instruction, i);
+        struct instruction *const code = &g_array_index(instructions, struct instruction, i);
         struct row row = {.after_gap = after_gap};
         for (; spot < end && spot->instruction && spot->instruction->module == module &&
                spot->instruction->address < code->end;
@@ -167,8 +176,8 @@ static const struct spot *list_symbol(struct annotation *annotation, struct list
             continue;
         if (place && place->file == annotation->function->file)
             annotation->last_line = MAX(annotation->last_line, place->line);
-        row.text = g_strdup_printf("%8" PRIx64 "  %s", code->address, code->text);
-        row.detail = describe_place(site, place);
+        row.text = g_steal_pointer(&code->text);
+        row.site = site;
         add_row(listing, row);
     }
     return spot;

@@ -6,6 +6,7 @@
 #include "colour.h"
 #include "profile/calls.h"
 #include "rows.h"
+#include "text.h"
 
 #define NAME_COLUMNS 56
 
@@ -47,6 +48,21 @@ static bool write_text(FILE *out, const struct profile *profile, void *state, GE
     return true;
 }
 
+/* The start of a node's object. Each function's is made once, since Jansson would take ten times as
+ * long over a row as the rest of the work does. */
+static const char *start_of_row(GHashTable *starts, const struct function *function)
+{
+    char *start = g_hash_table_lookup(starts, function);
+    if (!start) {
+        g_autofree char *name = json_text(function->name);
+        g_autofree char *file = function->file ? json_text(function->file) : g_strdup("null");
+        start = g_strdup_printf("{\"name\": %s, \"file\": %s, \"line\": %u", name, file,
+                                function->line);
+        g_hash_table_insert(starts, (gpointer)function, start);
+    }
+    return start;
+}
+
 /* The nodes are a list, since JSON parsers refuse nesting as deep as a stack can be. */
 static bool write_json(FILE *out, const struct profile *profile, void *state, GError **error)
 {
@@ -55,19 +71,25 @@ static bool write_json(FILE *out, const struct profile *profile, void *state, GE
     const struct health *const health = &profile->health;
     g_autoptr(GArray) branches = outline(profile);
     g_autofree guint *rows = g_new(guint, profile->tree->nodes->len);
+    g_autoptr(GHashTable) starts = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    g_autoptr(GString) row = g_string_new(NULL);
     fprintf(out, "{\n  \"samples\": %" PRIu64 ",\n  \"tree\": [",
             health_periods(health, health->sampled_ns));
     for (guint i = 0; i < branches->len; i++) {
         const struct branch *const branch = &g_array_index(branches, struct branch, i);
         const struct node *const node = branch->node;
         rows[node->index] = i;
-        json_auto_t *row = row_json(health, node->function, branch->total_ns);
-        json_object_set_new(row, "self", row_periods(health, node->self_ns));
-        json_object_set_new(row, "depth", json_integer(node->depth - 1));
-        json_object_set_new(
-            row, "parent", node->depth > 1 ? json_integer(rows[node->parent->index]) : json_null());
-        fputs(i ? ",\n    " : "\n    ", out);
-        json_dumpf(row, out, 0);
+        g_string_assign(row, i ? ",\n    " : "\n    ");
+        g_string_append(row, start_of_row(starts, node->function));
+        append_number(row, ", \"total\": ", health_periods(health, branch->total_ns));
+        append_number(row, ", \"self\": ", health_periods(health, node->self_ns));
+        append_number(row, ", \"depth\": ", node->depth - 1);
+        if (node->depth > 1)
+            append_number(row, ", \"parent\": ", rows[node->parent->index]);
+        else
+            g_string_append(row, ", \"parent\": null");
+        g_string_append_c(row, '}');
+        fwrite(row->str, 1, row->len, out);
     }
     fputs("\n  ]\n}\n", out);
     return true;
