@@ -13,10 +13,16 @@ const GOptionEntry timeline_options[] = {
     {0},
 };
 
+/* Left for the process's end, since to free them piece by piece would add a tenth to the time. */
+static volatile struct {
+    struct program *program;
+    struct profile *profile;
+} kept;
+
 bool write_profile(char **operands, const struct writer *writer, GError **error)
 {
     const char *const path = input_operand(operands, error);
-    g_autoptr(program_t) program = path ? input_program(error) : NULL;
+    struct program *const program = kept.program = path ? input_program(error) : NULL;
     g_auto(output_t) output = {0};
     if (!program ||
         !output_open_result(&output, output_name, (const char *[]){path, input_elf(), NULL},
@@ -28,7 +34,8 @@ bool write_profile(char **operands, const struct writer *writer, GError **error)
     const struct listener direct = {writer->stretch, writer->event, state};
     g_autoptr(thinner_t) thinner = state && !every_sample ? thinner_new(VIEWER_LIMITS) : NULL;
     const struct listener listener = thinner ? thinner_listener(thinner) : direct;
-    g_autoptr(profile_t) profile = input_read(path, program, state ? &listener : NULL, error);
+    struct profile *const profile = kept.profile =
+        input_read(path, program, state ? &listener : NULL, error);
 
     bool written = profile && output_spares_all(program_files(program), error);
     const char *const thinned = written && thinner ? thinner_play(thinner, &direct) : NULL;
