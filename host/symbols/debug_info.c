@@ -4,52 +4,42 @@
 
 #include "intervals.h"
 #include "line_table.h"
+#include "units.h"
 
 /* Deeper than any compiler nests, and shallow enough for the recursion that indexes them. */
 #define NESTING_MAX 500
 
+/* As many as dwarf_attr_integrate() follows. */
+#define ORIGINS_MAX 16
+
 /* DW_AT_GNU_discriminator, for which dwarf.h has no name. */
 #define AT_DISCRIMINATOR 0x2136
 
-/* A function's own code, or a copy of it inlined into `caller`. */
+/* A function's own code, a copy of it inlined into `caller`, or a block of either. */
 struct scope {
     Dwarf_Die die;
     struct scope *caller;
     const struct function *function; /* this and `call` are read when first needed */
     struct place call;
     unsigned discriminator;
-    GArray *inlines; /* the intervals of all scopes inside a function's own; NULL until needed */
+    GArray *inner; /* the intervals of the scopes just inside it; NULL until needed */
 };
 
 struct unit {
     Dwarf_Die die;
-    bool is_listed;    /* in .debug_aranges */
     GArray *functions; /* the intervals of their scopes; NULL until needed */
     bool has_nested;   /* among those */
 };
 
 struct debug_info {
     struct names *names;
-    GPtrArray *units;
+    struct sections *sections;
+    struct units *finder;
+    GHashTable *units; /* by Dwarf_CU */
     GPtrArray *scopes;
-    GArray *intervals;  /* of the units */
     GHashTable *tables; /* of lines, by Dwarf_CU */
     GHashTable *paths;  /* their names of files to full ones */
 };
-
-/* Linkers leave the ranges of code that they discard at 0 or 1. */
-static void add_range(GArray *intervals, uint64_t start, uint64_t end, void *value)
-{
-    if (start > 1)
-        intervals_add(intervals, start, end, value);
-}
-
-static void add_ranges(GArray *intervals, Dwarf_Die *die, void *value)
-{
-    Dwarf_Addr base, start, end;
-    for (ptrdiff_t at = 0; (at = dwarf_ranges(die, at, &base, &start, &end)) > 0;)
-        add_range(intervals, start, end, value);
-}
 
 static void free_unit(gpointer data)
 {
@@ -61,71 +51,43 @@ static void free_unit(gpointer data)
 static void free_scope(gpointer data)
 {
     struct scope *const scope = data;
-    g_clear_pointer(&scope->inlines, g_array_unref);
+    g_clear_pointer(&scope->inner, g_array_unref);
     g_free(scope);
-}
-
-/* A unit's own ranges are slow to reach, since libdw reads all its abbreviations on the way. So
- * .debug_aranges serves for the units that it lists. clang lists none. */
-static void index_units(struct debug_info *info, Dwarf *dwarf)
-{
-    g_autoptr(GHashTable) by_offset = g_hash_table_new(NULL, NULL);
-    Dwarf_Die die;
-    for (Dwarf_CU *cu = NULL; dwarf_get_units(dwarf, cu, &cu, NULL, NULL, &die, NULL) == 0;) {
-        struct unit *const unit = g_new0(struct unit, 1);
-        unit->die = die;
-        g_ptr_array_add(info->units, unit);
-        /* Type units of DWARF 4 come last, and have offsets in another section. */
-        if (!g_hash_table_contains(by_offset, GSIZE_TO_POINTER(dwarf_dieoffset(&die))))
-            g_hash_table_insert(by_offset, GSIZE_TO_POINTER(dwarf_dieoffset(&die)), unit);
-    }
-
-    Dwarf_Aranges *ranges;
-    size_t count;
-    if (dwarf_getaranges(dwarf, &ranges, &count) != 0)
-        count = 0;
-    for (size_t i = 0; i < count; i++) {
-        Dwarf_Addr start;
-        Dwarf_Word size;
-        Dwarf_Off offset;
-        dwarf_getarangeinfo(dwarf_onearange(ranges, i), &start, &size, &offset);
-        struct unit *const unit = g_hash_table_lookup(by_offset, GSIZE_TO_POINTER(offset));
-        if (unit) {
-            add_range(info->intervals, start, start + size, unit);
-            unit->is_listed = true;
-        }
-    }
-
-    for (guint i = 0; i < info->units->len; i++) {
-        struct unit *const unit = info->units->pdata[i];
-        if (!unit->is_listed)
-            add_ranges(info->intervals, &unit->die, unit);
-    }
-    intervals_index(info->intervals);
 }
 
 struct debug_info *debug_info_new(const struct image *image, struct names *names)
 {
     struct debug_info *const info = g_new(struct debug_info, 1);
     info->names = names;
-    info->units = g_ptr_array_new_with_free_func(free_unit);
+    info->sections = image->sections;
+    info->finder = units_new(image);
+    info->units = g_hash_table_new_full(NULL, NULL, NULL, free_unit);
     info->scopes = g_ptr_array_new_with_free_func(free_scope);
-    info->intervals = intervals_new();
     info->tables = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)line_table_free);
     info->paths = g_hash_table_new(NULL, NULL);
-
-    index_units(info, image->dwarf);
     return info;
 }
 
 void debug_info_free(struct debug_info *info)
 {
-    g_ptr_array_unref(info->units);
+    units_free(info->finder);
+    g_hash_table_unref(info->units);
     g_ptr_array_unref(info->scopes);
-    g_array_unref(info->intervals);
     g_hash_table_unref(info->tables);
     g_hash_table_unref(info->paths);
     g_free(info);
+}
+
+static struct unit *find_unit(struct debug_info *info, uint64_t address)
+{
+    const Dwarf_Die *const die = units_find(info->finder, address);
+    struct unit *unit = die ? g_hash_table_lookup(info->units, die->cu) : NULL;
+    if (die && !unit) {
+        unit = g_new0(struct unit, 1);
+        unit->die = *die;
+        g_hash_table_insert(info->units, die->cu, unit);
+    }
+    return unit;
 }
 
 static bool is_block(int tag)
@@ -147,20 +109,19 @@ static bool first_child(Dwarf_Die *parent, Dwarf_Die *child, unsigned nesting)
     return nesting < NESTING_MAX && dwarf_child(parent, child) == 0;
 }
 
-static void index_inlines(struct debug_info *info, GArray *intervals, Dwarf_Die *parent,
-                          struct scope *within, unsigned nesting)
+static void index_inner(struct debug_info *info, GArray *intervals, Dwarf_Die *parent,
+                        unsigned nesting)
 {
     Dwarf_Die die;
     for (bool more = first_child(parent, &die, nesting); more;
          more = dwarf_siblingof(&die, &die) == 0) {
         const int tag = dwarf_tag(&die);
-        if (tag == DW_TAG_inlined_subroutine) {
-            struct scope *const scope = add_scope(info, &die, within);
-            add_ranges(intervals, &die, scope);
-            index_inlines(info, intervals, &die, scope, nesting + 1);
-        } else if (is_block(tag)) {
-            index_inlines(info, intervals, &die, within, nesting + 1);
-        }
+        if (tag != DW_TAG_inlined_subroutine && !is_block(tag))
+            continue;
+        const guint before = intervals->len;
+        add_ranges(intervals, &die, add_scope(info, &die, NULL));
+        if (intervals->len == before && is_block(tag))
+            index_inner(info, intervals, &die, nesting + 1);
     }
 }
 
@@ -200,21 +161,25 @@ static struct scope *find_function(struct debug_info *info, struct unit *unit, u
 /* The innermost. */
 static struct scope *find_scope(struct debug_info *info, struct unit *unit, uint64_t address)
 {
-    struct scope *const function = find_function(info, unit, address);
-    if (function && !function->inlines) {
-        function->inlines = intervals_new();
-        index_inlines(info, function->inlines, &function->die, function, 0);
-        intervals_index(function->inlines);
+    struct scope *found = NULL;
+    for (struct scope *scope = find_function(info, unit, address); scope;
+         scope = intervals_find(scope->inner, address)) {
+        if (!scope->inner) {
+            scope->inner = intervals_new();
+            index_inner(info, scope->inner, &scope->die, 0);
+            intervals_index(scope->inner);
+        }
+        scope->caller = found;
+        found = is_block(dwarf_tag(&scope->die)) ? found : scope;
     }
-    struct scope *const inlined = function ? intervals_find(function->inlines, address) : NULL;
-    return inlined ? inlined : function;
+    return found;
 }
 
 static struct line_table *table_of(struct debug_info *info, Dwarf_Die *unit)
 {
     struct line_table *table = g_hash_table_lookup(info->tables, unit->cu);
     if (!table)
-        g_hash_table_insert(info->tables, unit->cu, table = line_table_new(unit));
+        g_hash_table_insert(info->tables, unit->cu, table = line_table_new(info->sections, unit));
     return table;
 }
 
@@ -253,9 +218,26 @@ static unsigned line_attribute(Dwarf_Die *die, unsigned name)
     return dwarf_formudata(dwarf_attr_integrate(die, name, &attribute), &line) ? 0 : (unsigned)line;
 }
 
+/* An entry takes attributes from others, and after LTO or dwz those can be in any unit. */
+static bool leaves_its_unit(Dwarf_Die die)
+{
+    Dwarf_Attribute origin;
+    for (unsigned i = 0; i < ORIGINS_MAX && (dwarf_attr(&die, DW_AT_abstract_origin, &origin) ||
+                                             dwarf_attr(&die, DW_AT_specification, &origin));
+         i++) {
+        if (origin.form == DW_FORM_ref_addr || origin.form == DW_FORM_ref_sig8)
+            return true;
+        if (origin.form == DW_FORM_GNU_ref_alt || !dwarf_formref_die(&origin, &die))
+            break;
+    }
+    return false;
+}
+
 static void read_scope(struct debug_info *info, struct scope *scope)
 {
-    Dwarf_Die *const die = &scope->die;
+    Dwarf_Die own =
+        leaves_its_unit(scope->die) ? units_in_whole(info->finder, scope->die) : scope->die;
+    Dwarf_Die *const die = &own;
     const char *name = dwarf_diename(die);
     Dwarf_Attribute attribute;
     const char *linkage =
@@ -276,14 +258,13 @@ static void read_scope(struct debug_info *info, struct scope *scope)
 void debug_info_places(struct debug_info *info, uint64_t address, GArray *places,
                        GArray *discriminators)
 {
-    struct unit *const unit = intervals_find(info->intervals, address);
-    const struct line *const line =
-        unit ? line_table_find(table_of(info, &unit->die), address) : NULL;
-    struct place place = {NULL, line ? full_path(info, &unit->die, line->file) : NULL,
-                          line ? line->number : 0};
-    const unsigned discriminator = line ? line->discriminator : 0;
+    struct unit *const unit = find_unit(info, address);
+    struct line line = {0};
+    const bool has_line = unit && line_table_find(table_of(info, &unit->die), address, &line);
+    struct place place = {NULL, has_line ? full_path(info, &unit->die, line.file) : NULL,
+                          line.number};
     struct scope *scope = unit ? find_scope(info, unit, address) : NULL;
-    g_array_append_val(discriminators, discriminator);
+    g_array_append_val(discriminators, line.discriminator);
     if (!scope)
         g_array_append_val(places, place);
     for (; scope; scope = scope->caller) {

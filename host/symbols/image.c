@@ -6,6 +6,7 @@
 #include <sys/auxv.h>
 #include <unistd.h>
 
+#include "sections.h"
 #include "text.h"
 #include "tickprof/format.h"
 
@@ -78,9 +79,22 @@ static struct image *open_file(const char *path, GError **error)
         return NULL;
     }
     struct image *const image = new_image(path, fd);
-    image->elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
+    image->elf = elf_begin(fd, ELF_C_READ_MMAP_PRIVATE, NULL); /* which shortcut.c writes to */
     read_build_id(image);
     return image;
+}
+
+static void close_dwarf(struct image *image)
+{
+    dwarf_end(image->dwarf);
+    g_clear_pointer(&image->sections, sections_close);
+}
+
+static void open_dwarf(struct image *image, Elf *elf)
+{
+    close_dwarf(image);
+    image->sections = sections_open(elf);
+    image->dwarf = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
 }
 
 static bool load(struct image *image, GError **error)
@@ -109,7 +123,7 @@ static bool load(struct image *image, GError **error)
                     path);
     image->machine = header.e_machine;
     image->entry = header.e_entry;
-    image->dwarf = dwarf_begin_elf(image->elf, DWARF_C_READ, NULL);
+    open_dwarf(image, image->elf);
     return true;
 }
 
@@ -127,10 +141,8 @@ static void find_debug_file(struct image *image, const char *folder)
         (image->debug->build_id_size != image->build_id_size ||
          memcmp(image->debug->build_id, image->build_id, image->build_id_size) != 0))
         g_clear_pointer(&image->debug, image_close);
-    if (image->debug) {
-        dwarf_end(image->dwarf);
-        image->dwarf = dwarf_begin_elf(image->debug->elf, DWARF_C_READ, NULL);
-    }
+    if (image->debug)
+        open_dwarf(image, image->debug->elf);
 }
 
 struct image *image_open(const char *path, const char *debug_folder, GError **error)
@@ -162,7 +174,7 @@ struct image *image_open_vdso(void)
 
 void image_close(struct image *image)
 {
-    dwarf_end(image->dwarf);
+    close_dwarf(image);
     g_clear_pointer(&image->debug, image_close);
     elf_end(image->elf);
     g_free(image->memory);

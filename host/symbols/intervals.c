@@ -1,14 +1,9 @@
 #include "intervals.h"
 
 #include <stdbool.h>
+#include <string.h>
 
-#include "compare.h"
-
-struct interval {
-    uint64_t start, end;
-    void *value;
-    guint outer; /* 1 + the index of the nearest earlier interval that ends later, or 0 */
-};
+#define DIGIT_MAX_BITS 14
 
 GArray *intervals_new(void)
 {
@@ -22,13 +17,6 @@ void intervals_add(GArray *intervals, uint64_t start, uint64_t end, void *value)
         g_array_append_val(intervals, interval);
 }
 
-static gint by_start(gconstpointer left, gconstpointer right)
-{
-    const struct interval *const a = left;
-    const struct interval *const b = right;
-    return COMPARE(a->start, b->start);
-}
-
 /* Follows `outer` from the `count`th interval to one that reaches past `address`. */
 static guint reaching_past(const GArray *intervals, guint count, uint64_t address)
 {
@@ -38,26 +26,49 @@ static guint reaching_past(const GArray *intervals, guint count, uint64_t addres
     return count;
 }
 
-static bool is_sorted(const GArray *intervals)
+/* A stable radix sort. g_array_sort() takes ten times as long over a large table of symbols. */
+void intervals_sort(GArray *intervals)
 {
-    const struct interval *const all = (const struct interval *)intervals->data;
-    for (guint i = 1; i < intervals->len; i++)
-        if (all[i - 1].start > all[i].start)
-            return false;
-    return true;
+    struct interval *const all = (struct interval *)intervals->data;
+    const guint count = intervals->len;
+    bool is_sorted = true;
+    uint64_t varying_bits = 0;
+    for (guint i = 1; i < count; i++) {
+        is_sorted &= all[i - 1].start <= all[i].start;
+        varying_bits |= all[i - 1].start ^ all[i].start;
+    }
+    if (is_sorted)
+        return;
+
+    const unsigned digit_bits = MIN(g_bit_storage(count), DIGIT_MAX_BITS);
+    const size_t mask = ((size_t)1 << digit_bits) - 1;
+    g_autofree struct interval *spare = g_new(struct interval, count);
+    struct interval *from = all;
+    for (unsigned shift = 0; shift < 64 && varying_bits >> shift; shift += digit_bits) {
+        struct interval *const to = from == all ? spare : all;
+        g_autofree guint *places = g_new0(guint, mask + 2);
+        for (guint i = 0; i < count; i++)
+            places[(from[i].start >> shift & mask) + 1]++;
+        for (size_t digit = 1; digit <= mask; digit++)
+            places[digit] += places[digit - 1];
+        for (guint i = 0; i < count; i++)
+            to[places[from[i].start >> shift & mask]++] = from[i];
+        from = to;
+    }
+    if (from != all)
+        memcpy(all, from, count * sizeof *all);
 }
 
 void intervals_index(GArray *intervals)
 {
-    if (!is_sorted(intervals))
-        g_array_sort(intervals, by_start); /* which is stable */
+    intervals_sort(intervals);
     for (guint i = 0; i < intervals->len; i++) {
         struct interval *const interval = &g_array_index(intervals, struct interval, i);
         interval->outer = reaching_past(intervals, i, interval->end);
     }
 }
 
-void *intervals_find(const GArray *intervals, uint64_t address)
+const struct interval *intervals_at(const GArray *intervals, uint64_t address)
 {
     const struct interval *const all = (const struct interval *)intervals->data;
     guint low = 0;
@@ -69,5 +80,11 @@ void *intervals_find(const GArray *intervals, uint64_t address)
             high = middle;
     }
     const guint found = reaching_past(intervals, low, address);
-    return found ? all[found - 1].value : NULL;
+    return found ? &all[found - 1] : NULL;
+}
+
+void *intervals_find(const GArray *intervals, uint64_t address)
+{
+    const struct interval *const interval = intervals_at(intervals, address);
+    return interval ? interval->value : NULL;
 }

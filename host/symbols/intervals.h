@@ -5,14 +5,27 @@
 #include <glib.h>
 #include <stdint.h>
 
+struct interval {
+    uint64_t start, end;
+    void *value;
+    guint outer; /* 1 + the index of the nearest earlier interval that ends later, or 0 */
+};
+
 GArray *intervals_new(void);
 
 /* Of two equal ranges, the one added later is the inner one. */
 void intervals_add(GArray *intervals, uint64_t start, uint64_t end, void *value);
 
+/* By start, and those with one start in the order of their addition. */
+void intervals_sort(GArray *intervals);
+
 /* Call this after the last addition and before the first search. */
 void intervals_index(GArray *intervals);
 
+/* The innermost that holds the address, or NULL. */
+const struct interval *intervals_at(const GArray *intervals, uint64_t address);
+
+/* Its value, or NULL. */
 void *intervals_find(const GArray *intervals, uint64_t address);
 
 #endif

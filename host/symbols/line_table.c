@@ -1,92 +1,27 @@
 #include "line_table.h"
 
-#include <dwarf.h>
-#include <gelf.h>
-#include <stdbool.h>
-#include <string.h>
-
 #include "intervals.h"
-
-/* A read past the end gives 0 or "", and so does each after it. */
-struct bytes {
-    const uint8_t *at, *end;
-};
 
 struct line_table {
     GPtrArray *files;
     struct bytes program, operand_counts;
     unsigned instruction_size, line_range, opcode_base;
     int line_base;
-    struct line *lines;   /* NULL until needed */
+    GArray *marks;        /* NULL until needed */
     GArray *intervals;    /* of the sequences; likewise */
     GPtrArray *sequences; /* likewise */
 };
 
-/* Lines at rising addresses, with no gap. */
-struct sequence {
-    const struct line *first;
-    size_t count;
+/* The state of the line program, just after a row. */
+struct machine {
+    struct line row;
+    const uint8_t *at;
 };
 
-static size_t left(const struct bytes *in)
-{
-    return (size_t)(in->end - in->at);
-}
-
-static struct bytes take(struct bytes *in, uint64_t size)
-{
-    const uint8_t *const start = in->at;
-    in->at += MIN(size, left(in));
-    return (struct bytes){start, in->at};
-}
-
-static uint64_t fixed(struct bytes *in, size_t size)
-{
-    uint64_t value = 0;
-    for (size_t i = 0; i < size && left(in); i++)
-        value |= (uint64_t)*in->at++ << 8 * i % 64;
-    return value;
-}
-
-static inline uint64_t leb128(struct bytes *in, bool is_signed)
-{
-    uint64_t value = 0;
-    for (unsigned shift = 0; shift < 64; shift += 7) {
-        const uint64_t byte = fixed(in, 1);
-        value |= (byte & 0x7f) << shift;
-        if (byte < 0x80)
-            return is_signed && byte & 0x40 ? value | ~UINT64_C(0x7f) << shift : value;
-    }
-    return value;
-}
-
-static const char *string(struct bytes *in)
-{
-    const size_t size = strnlen((const char *)in->at, left(in));
-    const bool is_whole = size < left(in);
-    const uint8_t *const text = take(in, size + 1).at;
-    return is_whole ? (const char *)text : "";
-}
-
-/* From `offset` on. libdw has unpacked it, if it was compressed. */
-static struct bytes section(Dwarf_Die *unit, const char *ending, uint64_t offset)
-{
-    static const uint8_t nothing[1];
-    Elf *const elf = dwarf_getelf(dwarf_cu_getdwarf(unit->cu));
-    size_t names = 0;
-    elf_getshdrstrndx(elf, &names);
-    GElf_Shdr header;
-    for (Elf_Scn *at = NULL; (at = elf_nextscn(elf, at));) {
-        const char *const name =
-            gelf_getshdr(at, &header) ? elf_strptr(elf, names, header.sh_name) : NULL;
-        const Elf_Data *const data =
-            name && g_str_has_suffix(name, ending) ? elf_getdata(at, NULL) : NULL;
-        if (data && data->d_buf && offset < data->d_size)
-            return (struct bytes){(const uint8_t *)data->d_buf + offset,
-                                  (const uint8_t *)data->d_buf + data->d_size};
-    }
-    return (struct bytes){nothing, nothing};
-}
+/* Lines at rising addresses, with no gap. */
+struct sequence {
+    guint first, count; /* of the marks */
+};
 
 /* ---- The header ------------------------------------------------------------------------------ */
 
@@ -95,6 +30,7 @@ struct header {
     struct bytes in;
     size_t offset_size;
     GPtrArray *folders;
+    struct bytes strings, line_strings; /* whole sections */
 };
 
 static char *in_folder(const struct header *header, uint64_t index, const char *name)
@@ -132,8 +68,8 @@ static uint64_t read_field(struct header *header, uint64_t form, const char **te
         return 0;
     case DW_FORM_line_strp:
     case DW_FORM_strp:
-        strings = section(header->unit, form == DW_FORM_strp ? "debug_str" : "debug_line_str",
-                          fixed(in, header->offset_size));
+        strings = form == DW_FORM_strp ? header->strings : header->line_strings;
+        take(&strings, fixed(in, header->offset_size));
         *text = string(&strings);
         return 0;
     case DW_FORM_udata:
@@ -177,7 +113,7 @@ static void read_entries(struct header *header, GPtrArray *entries)
     }
 }
 
-struct line_table *line_table_new(Dwarf_Die *unit)
+struct line_table *line_table_new(struct sections *sections, Dwarf_Die *unit)
 {
     struct line_table *const table = g_new0(struct line_table, 1);
     table->files = g_ptr_array_new_with_free_func(g_free);
@@ -186,17 +122,22 @@ struct line_table *line_table_new(Dwarf_Die *unit)
     if (dwarf_formudata(dwarf_attr(unit, DW_AT_stmt_list, &attribute), &offset) != 0)
         return table;
 
-    struct bytes rest = section(unit, "debug_line", offset);
-    const uint64_t length = fixed(&rest, 4);
-    const size_t offset_size = length == DWARF3_LENGTH_64_BIT ? 8 : 4;
-    struct bytes all = take(&rest, offset_size == 8 ? fixed(&rest, 8) : length);
+    Elf *const elf = dwarf_getelf(dwarf_cu_getdwarf(unit->cu));
+    struct bytes rest = sections_read(sections, elf, "debug_line", offset);
+    size_t offset_size;
+    struct bytes all = take_unit(&rest, &offset_size);
     const uint64_t version = fixed(&all, 2);
     if (version < 2 || version > 5)
         return table;
     take(&all, version == 5 ? 2 : 0); /* the sizes of an address and a segment selector */
 
     g_autoptr(GPtrArray) folders = g_ptr_array_new_with_free_func(g_free);
-    struct header header = {unit, take(&all, fixed(&all, offset_size)), offset_size, folders};
+    struct header header = {unit,
+                            take(&all, fixed(&all, offset_size)),
+                            offset_size,
+                            folders,
+                            sections_read(sections, elf, "debug_str", 0),
+                            sections_read(sections, elf, "debug_line_str", 0)};
     table->instruction_size = (unsigned)fixed(&header.in, 1);
     take(&header.in, version >= 4 ? 2 : 1); /* the operations in one, and default_is_stmt */
     table->line_base = (int)(fixed(&header.in, 1) ^ 0x80) - 0x80;
@@ -218,7 +159,7 @@ struct line_table *line_table_new(Dwarf_Die *unit)
 void line_table_free(struct line_table *table)
 {
     g_ptr_array_unref(table->files);
-    g_free(table->lines);
+    g_clear_pointer(&table->marks, g_array_unref);
     g_clear_pointer(&table->intervals, g_array_unref);
     g_clear_pointer(&table->sequences, g_ptr_array_unref);
     g_free(table);
@@ -231,72 +172,53 @@ const char *line_table_file(const struct line_table *table, uint64_t index)
 
 /* ---- The program ----------------------------------------------------------------------------- */
 
-#define FIRST_LINE ((struct line){.file = 1, .number = 1})
+/* To store every row costs more than to run a few again, so the machine is kept at intervals. */
+#define BYTES_A_MARK 64
 
-struct machine {
-    struct line_table *table;
-    struct line now;
-    struct line *first, *end; /* of this sequence */
+enum outcome {
+    NOTHING,
+    ROW,
+    SEQUENCE_END,
 };
 
-/* Of rows at one address, only the last has any code. */
-static inline void add_row(struct machine *machine)
-{
-    machine->end -=
-        machine->end > machine->first && machine->end[-1].address == machine->now.address;
-    *machine->end++ = machine->now;
-    machine->now.discriminator = 0;
-}
-
-static void end_sequence(struct machine *machine)
-{
-    struct line_table *const table = machine->table;
-    if (machine->end > machine->first) {
-        struct sequence *const sequence = g_new(struct sequence, 1);
-        *sequence = (struct sequence){machine->first, (size_t)(machine->end - machine->first)};
-        g_ptr_array_add(table->sequences, sequence);
-        intervals_add(table->intervals, machine->first->address, machine->now.address, sequence);
-    }
-    *machine = (struct machine){table, FIRST_LINE, machine->end, machine->end};
-}
-
-static void run_extended(struct machine *machine, struct bytes in)
+static inline enum outcome run_extended(struct line *row, struct bytes in)
 {
     const uint64_t opcode = fixed(&in, 1);
-    if (opcode == DW_LNE_end_sequence)
-        end_sequence(machine);
-    else if (opcode == DW_LNE_set_address)
-        machine->now.address = fixed(&in, left(&in));
+    if (opcode == DW_LNE_set_address)
+        row->address = fixed(&in, left(&in));
     else if (opcode == DW_LNE_set_discriminator)
-        machine->now.discriminator = (unsigned)leb128(&in, false);
+        row->discriminator = (unsigned)leb128(&in, false);
+    return opcode == DW_LNE_end_sequence ? SEQUENCE_END : NOTHING;
 }
 
-static void run_standard(struct machine *machine, unsigned opcode, struct bytes *in)
+G_ALWAYS_INLINE static inline enum outcome
+run_standard(const struct line_table *table, struct line *row, unsigned opcode, struct bytes *in)
 {
-    const struct line_table *const table = machine->table;
-    struct line *const now = &machine->now;
     switch (opcode) {
     case 0:
-        run_extended(machine, take(in, leb128(in, false)));
-        break;
+        return run_extended(row, take(in, leb128(in, false)));
     case DW_LNS_copy:
-        add_row(machine);
-        break;
+        return ROW;
     case DW_LNS_advance_pc:
-        now->address += leb128(in, false) * table->instruction_size;
+        row->address += leb128(in, false) * table->instruction_size;
         break;
     case DW_LNS_advance_line:
-        now->number += (unsigned)leb128(in, true);
+        row->number += (unsigned)leb128(in, true);
         break;
     case DW_LNS_set_file:
-        now->file = (unsigned)leb128(in, false);
+        row->file = (unsigned)leb128(in, false);
+        break;
+    case DW_LNS_set_column:
+        leb128(in, false);
+        break;
+    case DW_LNS_negate_stmt:
         break;
     case DW_LNS_const_add_pc:
-        now->address +=
+        row->address +=
             (uint64_t)((255 - table->opcode_base) / table->line_range) * table->instruction_size;
         break;
     case DW_LNS_fixed_advance_pc:
-        now->address += fixed(in, 2);
+        row->address += fixed(in, 2);
         break;
     default:
         for (unsigned i = 0;
@@ -304,38 +226,81 @@ static void run_standard(struct machine *machine, unsigned opcode, struct bytes 
              i++)
             leb128(in, false);
     }
+    return NOTHING;
 }
 
-static void run_program(struct line_table *table)
+/* Runs on to the next row. NOTHING is the program's end. */
+G_ALWAYS_INLINE static inline enum outcome run(const struct line_table *table,
+                                               struct machine *machine)
 {
-    /* A row takes a byte or more. Pages that stay empty cost nothing. */
-    table->lines = g_new(struct line, left(&table->program) + 1);
-    table->intervals = intervals_new();
-    table->sequences = g_ptr_array_new_with_free_func(g_free);
-    struct machine machine = {table, FIRST_LINE, table->lines, table->lines};
-    for (struct bytes in = table->program; in.at != in.end;) {
+    struct line *const row = &machine->row;
+    struct bytes in = {machine->at, table->program.end};
+    enum outcome outcome = NOTHING;
+    row->discriminator = 0;
+    while (outcome == NOTHING && left(&in)) {
         const unsigned opcode = *in.at++;
         if (opcode < table->opcode_base) {
-            run_standard(&machine, opcode, &in);
+            outcome = run_standard(table, row, opcode, &in);
             continue;
         }
         const unsigned special = opcode - table->opcode_base;
-        machine.now.address += (uint64_t)(special / table->line_range) * table->instruction_size;
-        machine.now.number += (unsigned)table->line_base + special % table->line_range;
-        add_row(&machine);
+        row->address += (uint64_t)(special / table->line_range) * table->instruction_size;
+        row->number += (unsigned)table->line_base + special % table->line_range;
+        outcome = ROW;
     }
+    machine->at = in.at;
+    return outcome;
+}
+
+/* Gives where the next one begins. */
+static const uint8_t *index_sequence(struct line_table *table, const uint8_t *start)
+{
+    GArray *const marks = table->marks;
+    const guint first = marks->len;
+    struct machine machine = {{.file = 1, .number = 1}, start};
+    enum outcome outcome;
+    for (const uint8_t *marked = NULL; (outcome = run(table, &machine)) == ROW;) {
+        if (marked && machine.at - marked < BYTES_A_MARK)
+            continue;
+        const struct machine mark = machine;
+        g_array_append_val(marks, mark);
+        marked = machine.at;
+    }
+    if (outcome == SEQUENCE_END && marks->len > first) {
+        struct sequence *const sequence = g_new(struct sequence, 1);
+        *sequence = (struct sequence){first, marks->len - first};
+        g_ptr_array_add(table->sequences, sequence);
+        intervals_add(table->intervals, g_array_index(marks, struct machine, first).row.address,
+                      machine.row.address, sequence);
+    }
+    return machine.at;
+}
+
+static void index_program(struct line_table *table)
+{
+    table->marks = g_array_new(false, false, sizeof(struct machine));
+    table->intervals = intervals_new();
+    table->sequences = g_ptr_array_new_with_free_func(g_free);
+    for (const uint8_t *at = table->program.at; at != table->program.end;)
+        at = index_sequence(table, at);
     intervals_index(table->intervals);
 }
 
-const struct line *line_table_find(struct line_table *table, uint64_t address)
+bool line_table_find(struct line_table *table, uint64_t address, struct line *line)
 {
-    if (!table->lines)
-        run_program(table);
+    if (!table->marks)
+        index_program(table);
     const struct sequence *const sequence = intervals_find(table->intervals, address);
     if (!sequence)
-        return NULL;
-    const struct line *line = sequence->first;
+        return false;
+    const struct machine *mark = &g_array_index(table->marks, struct machine, sequence->first);
     for (size_t count = sequence->count; count > 1; count -= count / 2)
-        line += line[count / 2].address <= address ? count / 2 : 0;
-    return line;
+        mark += mark[count / 2].row.address <= address ? count / 2 : 0;
+
+    /* Of rows at one address, only the last has any code. */
+    struct machine machine = *mark;
+    do
+        *line = machine.row;
+    while (run(table, &machine) == ROW && machine.row.address <= address);
+    return true;
 }

@@ -7,6 +7,8 @@
 
 #include <elfutils/libdw.h>
 
+#include "sections.h"
+
 struct line {
     uint64_t address; /* where it begins */
     unsigned file, number, discriminator;
@@ -15,13 +17,13 @@ struct line {
 struct line_table;
 
 /* What is missing or malformed is left out, so the table may be empty. */
-struct line_table *line_table_new(Dwarf_Die *unit);
+struct line_table *line_table_new(struct sections *sections, Dwarf_Die *unit);
 void line_table_free(struct line_table *table);
 
 /* NULL if there is none. The name may be relative to where the unit was compiled. */
 const char *line_table_file(const struct line_table *table, uint64_t index);
 
-/* NULL if there is none. */
-const struct line *line_table_find(struct line_table *table, uint64_t address);
+/* False if there is none. */
+bool line_table_find(struct line_table *table, uint64_t address, struct line *line);
 
 #endif

@@ -163,8 +163,13 @@ static struct site *new_site(struct module *module, uint64_t address)
     struct site_table *const table = module->table;
     const struct symbol *const symbol = symtab_at(module->symtab, address);
     GArray *const places = g_array_set_size(module->places, 0);
-    debug_info_places(module->debug_info, address, places,
-                      g_array_set_size(module->discriminators, 0));
+    GArray *const discriminators = g_array_set_size(module->discriminators, 0);
+    if (symbol && symbol->is_plt) { /* No unit has it, and to find that out is to open them all. */
+        g_array_append_vals(places, &(struct place){0}, 1);
+        g_array_append_vals(discriminators, &(unsigned){0}, 1);
+    } else {
+        debug_info_places(module->debug_info, address, places, discriminators);
+    }
     struct place *const outermost = &g_array_index(places, struct place, places->len - 1);
     outermost->function = holder(module, outermost->function, symbol);
 
@@ -172,7 +177,7 @@ static struct site *new_site(struct module *module, uint64_t address)
                                   ? site_add(table, (struct place *)places->data, places->len)
                                   : site_add(table, outermost, 1);
     memcpy(site->discriminators,
-           &g_array_index(module->discriminators, unsigned, places->len - site->place_count),
+           &g_array_index(discriminators, unsigned, places->len - site->place_count),
            site->place_count * sizeof(unsigned));
     site->instruction = site;
     site->module = module;

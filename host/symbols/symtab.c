@@ -1,49 +1,42 @@
+/* A large program has 100,000 symbols, of which a profile meets a few hundred. So the index points
+ * into the file's own table, and a struct symbol is made when it is first asked for. */
 #include "symtab.h"
 
 #include <string.h>
 
 #include "intervals.h"
 
-struct entry {
-    struct symbol symbol;
-    bool sized;
-    bool global;
-};
-
 struct symtab {
-    GArray *entries;
-    GArray *intervals;
-    GPtrArray *symbols;
+    Elf *elf;
+    const Elf64_Sym *table;
+    size_t count;
+    size_t names;         /* the index of their section */
+    GArray *intervals;    /* their values are in the table, or NULL for a PLT */
+    GArray *files;        /* intervals of places in the table, each under its STT_FILE */
+    GHashTable *made;     /* each struct symbol, by its start */
+    GPtrArray *symbols;   /* empty until needed */
     GHashTable *mappings; /* 'x' or 'd', by address */
-    bool of_data;
+    bool of_data, in_library;
 };
 
-static void add_symbol(struct symtab *symtab, Elf *elf, const GElf_Sym *symbol, const char *name,
-                       const char *unit)
+static const char *name_of(const struct symtab *symtab, const Elf64_Sym *entry)
 {
-    const int type = GELF_ST_TYPE(symbol->st_info);
-    const bool wanted = symtab->of_data ? type == STT_OBJECT && symbol->st_size
-                                        : type == STT_FUNC || type == STT_NOTYPE;
-    GElf_Shdr section;
-    if (!name || !*name || !wanted || symbol->st_shndx >= SHN_LORESERVE ||
-        !gelf_getshdr(elf_getscn(elf, symbol->st_shndx), &section) ||
-        !(section.sh_flags & (symtab->of_data ? SHF_ALLOC : SHF_EXECINSTR)) ||
-        symbol->st_value - section.sh_addr >= section.sh_size)
-        return;
-
-    const bool global = GELF_ST_BIND(symbol->st_info) != STB_LOCAL;
-    const struct entry entry = {
-        .symbol.name = name,
-        .symbol.unit = global ? NULL : unit,
-        .symbol.start = symbol->st_value,
-        .symbol.end = symbol->st_size ? symbol->st_value + symbol->st_size
-                                      : section.sh_addr + section.sh_size,
-        .symbol.is_entry = (type == STT_FUNC || global) && !strstr(name, ".cold"),
-        .sized = symbol->st_size != 0,
-        .global = global,
-    };
-    g_array_append_val(symtab->entries, entry);
+    const char *const name =
+        entry ? elf_strptr(symtab->elf, symtab->names, entry->st_name) : SYMBOL_PLT;
+    return name ? name : "";
 }
+
+static bool is_sized(const Elf64_Sym *entry)
+{
+    return !entry || entry->st_size;
+}
+
+static bool is_global(const Elf64_Sym *entry)
+{
+    return entry && ELF64_ST_BIND(entry->st_info) != STB_LOCAL;
+}
+
+/* ---- The index ------------------------------------------------------------------------------- */
 
 /* $x and $d only mark where code and data begin. Data that ends where it begins is none. */
 static void add_mapping(struct symtab *symtab, uint64_t address, char kind)
@@ -52,35 +45,71 @@ static void add_mapping(struct symtab *symtab, uint64_t address, char kind)
         g_hash_table_insert(symtab->mappings, GSIZE_TO_POINTER(address), GINT_TO_POINTER(kind));
 }
 
-/* Where assembly names no source, the linker gives the object's name, which may be a random one. */
-static const char *unit_named(const char *name)
+static bool is_wanted(const struct symtab *symtab, const Elf64_Sym *entry)
 {
-    return name && *name && !g_str_has_suffix(name, ".o") ? name : NULL;
+    const int type = ELF64_ST_TYPE(entry->st_info);
+    return entry->st_name && entry->st_shndx != SHN_UNDEF && entry->st_shndx < SHN_LORESERVE &&
+           (symtab->of_data ? type == STT_OBJECT && entry->st_size
+                            : type == STT_FUNC || type == STT_NOTYPE);
 }
 
+static bool is_within(const struct symtab *symtab, const Elf64_Sym *entry,
+                      const Elf64_Shdr *section)
+{
+    return section && section->sh_flags & (symtab->of_data ? SHF_ALLOC : SHF_EXECINSTR) &&
+           entry->st_value - section->sh_addr < section->sh_size;
+}
+
+static void add_entries(struct symtab *symtab)
+{
+    struct interval *const all =
+        (struct interval *)g_array_set_size(symtab->intervals, (guint)symtab->count)->data;
+    guint added = 0;
+    const Elf64_Shdr *section = NULL;
+    size_t section_index = SHN_UNDEF;
+    g_array_set_size(symtab->files, 0);
+    for (size_t i = 0; i < symtab->count; i++) {
+        const Elf64_Sym *const entry = &symtab->table[i];
+        const int type = ELF64_ST_TYPE(entry->st_info);
+        const char *const label = type == STT_NOTYPE ? name_of(symtab, entry) : "";
+        if (type == STT_FILE)
+            intervals_add(symtab->files, i, symtab->count, (void *)entry);
+        if (*label == '$')
+            add_mapping(symtab, entry->st_value, label[1]);
+        if (*label == '$' || !is_wanted(symtab, entry))
+            continue;
+        if (entry->st_shndx != section_index)
+            section = elf64_getshdr(elf_getscn(symtab->elf, section_index = entry->st_shndx));
+        if (is_within(symtab, entry, section))
+            all[added++] = (struct interval){entry->st_value,
+                                             entry->st_size ? entry->st_value + entry->st_size
+                                                            : section->sh_addr + section->sh_size,
+                                             (void *)entry, 0};
+    }
+    g_array_set_size(symtab->intervals, added);
+    intervals_index(symtab->files);
+}
+
+/* A file has at most one of each type. */
 static void add_table(struct symtab *symtab, Elf *elf, GElf_Word type)
 {
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
-        GElf_Shdr header;
-        if (!gelf_getshdr(section, &header) || header.sh_type != type)
+    for (Elf_Scn *section = NULL;
+         symtab_is_empty(symtab) && (section = elf_nextscn(elf, section));) {
+        const Elf64_Shdr *const header = elf64_getshdr(section);
+        const Elf_Data *const data =
+            header && header->sh_type == type ? elf_getdata(section, NULL) : NULL;
+        if (!data || data->d_type != ELF_T_SYM)
             continue;
-        Elf_Data *const data = elf_getdata(section, NULL);
-        GElf_Sym symbol;
-        const char *unit = NULL;
-        for (int i = 0; gelf_getsym(data, i, &symbol); i++) {
-            const char *const name = elf_strptr(elf, header.sh_link, symbol.st_name);
-            if (GELF_ST_TYPE(symbol.st_info) == STT_FILE)
-                unit = unit_named(name);
-            else if (name && *name == '$')
-                add_mapping(symtab, symbol.st_value, name[1]);
-            else
-                add_symbol(symtab, elf, &symbol, name, unit);
-        }
+        symtab->elf = elf;
+        symtab->table = data->d_buf;
+        symtab->count = data->d_size / sizeof *symtab->table;
+        symtab->names = header->sh_link;
+        add_entries(symtab);
     }
 }
 
 /* The linker's stubs for calls into libraries have no symbols. */
-static void add_plt(GArray *entries, Elf *elf)
+static void add_plt(GArray *intervals, Elf *elf)
 {
     size_t names = 0;
     elf_getshdrstrndx(elf, &names);
@@ -88,70 +117,64 @@ static void add_plt(GArray *entries, Elf *elf)
     for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
         const char *const name =
             gelf_getshdr(section, &header) ? elf_strptr(elf, names, header.sh_name) : NULL;
-        if (name && (g_str_has_prefix(name, ".plt") || g_str_equal(name, ".iplt"))) {
-            const struct entry entry = {.symbol = {SYMBOL_PLT, NULL, header.sh_addr,
-                                                   header.sh_addr + header.sh_size, .is_plt = true},
-                                        .sized = true};
-            g_array_append_val(entries, entry);
-        }
+        if (name && (g_str_has_prefix(name, ".plt") || g_str_equal(name, ".iplt")))
+            intervals_add(intervals, header.sh_addr, header.sh_addr + header.sh_size, NULL);
     }
 }
 
-/* By address, and of aliases first the one that a program would call: `free` before `__free`. */
-static gint by_preference(gconstpointer left, gconstpointer right)
+/* Of aliases, the one that a program would call: `free` before `__free`. */
+static bool is_better(const struct symtab *symtab, const Elf64_Sym *a, const Elf64_Sym *b)
 {
-    const struct entry *const a = left;
-    const struct entry *const b = right;
-    if (a->symbol.start != b->symbol.start)
-        return a->symbol.start < b->symbol.start ? -1 : 1;
-    if (a->sized != b->sized)
-        return b->sized - a->sized;
-    const int underscores = (int)strspn(a->symbol.name, "_") - (int)strspn(b->symbol.name, "_");
-    if (underscores)
-        return underscores;
-    return a->global != b->global ? b->global - a->global : strcmp(a->symbol.name, b->symbol.name);
+    if (is_sized(a) != is_sized(b))
+        return is_sized(a);
+    const char *const a_name = name_of(symtab, a);
+    const char *const b_name = name_of(symtab, b);
+    if (strspn(a_name, "_") != strspn(b_name, "_"))
+        return strspn(a_name, "_") < strspn(b_name, "_");
+    return is_global(a) != is_global(b) ? is_global(a) : strcmp(a_name, b_name) < 0;
 }
 
 /* A symbol with no size reaches to the next one, unless it is a label within one that has a size.
  */
-static void index_entries(struct symtab *symtab)
+static void index_symbols(struct symtab *symtab)
 {
-    g_array_sort(symtab->entries, by_preference);
-    struct entry *const entries = (struct entry *)symtab->entries->data;
-    const guint count = symtab->entries->len;
+    intervals_sort(symtab->intervals);
+    struct interval *const all = (struct interval *)symtab->intervals->data;
+    const guint count = symtab->intervals->len;
     uint64_t covered = 0;
+    guint kept = 0;
     for (guint i = 0, next; i < count; i = next) {
-        struct symbol *const symbol = &entries[i].symbol;
-        for (next = i + 1; next < count && entries[next].symbol.start == symbol->start;)
-            next++;
-        if (entries[i].sized)
-            covered = MAX(covered, symbol->end);
-        else if (symbol->start < covered)
+        struct interval best = all[i];
+        for (next = i + 1; next < count && all[next].start == best.start; next++)
+            if (is_better(symtab, all[next].value, best.value))
+                best = all[next];
+        if (is_sized(best.value))
+            covered = MAX(covered, best.end);
+        else if (best.start < covered)
             continue;
         else if (next < count)
-            symbol->end = MIN(symbol->end, entries[next].symbol.start);
-        intervals_add(symtab->intervals, symbol->start, symbol->end, symbol);
-        g_ptr_array_add(symtab->symbols, symbol);
+            best.end = MIN(best.end, all[next].start);
+        all[kept++] = best;
     }
-    intervals_index(symtab->intervals);
+    intervals_index(g_array_set_size(symtab->intervals, kept));
 }
 
 static struct symtab *read_symtab(const struct image *image, bool of_data)
 {
-    struct symtab *const symtab = g_new(struct symtab, 1);
-    symtab->entries = g_array_new(false, false, sizeof(struct entry));
+    struct symtab *const symtab = g_new0(struct symtab, 1);
     symtab->intervals = intervals_new();
+    symtab->files = intervals_new();
+    symtab->made = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     symtab->symbols = g_ptr_array_new();
     symtab->mappings = g_hash_table_new(NULL, NULL);
     symtab->of_data = of_data;
     add_table(symtab, image->elf, SHT_SYMTAB);
-    if (symtab_is_empty(symtab) && image->debug)
+    if (image->debug)
         add_table(symtab, image->debug->elf, SHT_SYMTAB);
-    if (symtab_is_empty(symtab))
-        add_table(symtab, image->elf, SHT_DYNSYM);
+    add_table(symtab, image->elf, SHT_DYNSYM);
     if (!symtab_is_empty(symtab) && !of_data)
-        add_plt(symtab->entries, image->elf);
-    index_entries(symtab);
+        add_plt(symtab->intervals, image->elf);
+    index_symbols(symtab);
     return symtab;
 }
 
@@ -169,19 +192,54 @@ void symtab_free(struct symtab *symtab)
 {
     g_hash_table_unref(symtab->mappings);
     g_ptr_array_unref(symtab->symbols);
-    g_array_unref(symtab->entries);
+    g_hash_table_unref(symtab->made);
+    g_array_unref(symtab->files);
     g_array_unref(symtab->intervals);
     g_free(symtab);
 }
 
+/* ---- Symbols --------------------------------------------------------------------------------- */
+
+/* Where assembly names no source, the linker gives the object's name, which may be a random one. */
+static const char *unit_of(const struct symtab *symtab, const Elf64_Sym *entry)
+{
+    const Elf64_Sym *const file = intervals_find(symtab->files, (uint64_t)(entry - symtab->table));
+    const char *const name = file ? name_of(symtab, file) : "";
+    return *name && !g_str_has_suffix(name, ".o") ? name : NULL;
+}
+
+static struct symbol *symbol_of(const struct symtab *symtab, const struct interval *interval)
+{
+    struct symbol *symbol = g_hash_table_lookup(symtab->made, GSIZE_TO_POINTER(interval->start));
+    if (symbol)
+        return symbol;
+    const Elf64_Sym *const entry = interval->value;
+    const char *const name = name_of(symtab, entry);
+    symbol = g_new(struct symbol, 1);
+    *symbol = (struct symbol){
+        .name = name,
+        .unit = entry && !is_global(entry) ? unit_of(symtab, entry) : NULL,
+        .start = interval->start,
+        .end = interval->end,
+        .is_entry = entry && (ELF64_ST_TYPE(entry->st_info) == STT_FUNC || is_global(entry)) &&
+                    !strstr(name, ".cold"),
+        .is_plt = !entry,
+        .in_library = symtab->in_library,
+    };
+    g_hash_table_insert(symtab->made, GSIZE_TO_POINTER(interval->start), symbol);
+    return symbol;
+}
+
 void symtab_set_in_library(struct symtab *symtab)
 {
-    for (guint i = 0; i < symtab->entries->len; i++)
-        g_array_index(symtab->entries, struct entry, i).symbol.in_library = true;
+    symtab->in_library = true;
 }
 
 const GPtrArray *symtab_symbols(const struct symtab *symtab)
 {
+    for (guint i = symtab->symbols->len; i < symtab->intervals->len; i++)
+        g_ptr_array_add(symtab->symbols,
+                        symbol_of(symtab, &g_array_index(symtab->intervals, struct interval, i)));
     return symtab->symbols;
 }
 
@@ -206,20 +264,21 @@ void symbols_link_namesakes(const GPtrArray *symbols)
 
 bool symtab_is_empty(const struct symtab *symtab)
 {
-    return symtab->entries->len == 0;
+    return symtab->intervals->len == 0;
 }
 
 const struct symbol *symtab_at(const struct symtab *symtab, uint64_t address)
 {
-    return intervals_find(symtab->intervals, address);
+    const struct interval *const interval = intervals_at(symtab->intervals, address);
+    return interval ? symbol_of(symtab, interval) : NULL;
 }
 
 const struct symbol *symtab_named(const struct symtab *symtab, const char *name)
 {
-    for (guint i = 0; i < symtab->entries->len; i++) {
-        const struct symbol *const symbol = &g_array_index(symtab->entries, struct entry, i).symbol;
-        if (g_str_equal(symbol->name, name))
-            return symbol;
+    for (size_t i = 0; i < symtab->count; i++) {
+        const Elf64_Sym *const entry = &symtab->table[i];
+        if (is_wanted(symtab, entry) && g_str_equal(name_of(symtab, entry), name))
+            return symtab_at(symtab, entry->st_value);
     }
     return NULL;
 }

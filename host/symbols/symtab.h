@@ -26,6 +26,7 @@ struct symtab *symtab_new_of_data(const struct image *image);
 
 void symtab_free(struct symtab *symtab);
 
+/* Call this before any symbol is asked for. */
 void symtab_set_in_library(struct symtab *symtab);
 
 /* Each symbol that symtab_at() can give, by address. */
@@ -39,6 +40,8 @@ int symtab_mapping(const struct symtab *symtab, uint64_t address);
 
 bool symtab_is_empty(const struct symtab *symtab);
 const struct symbol *symtab_at(const struct symtab *symtab, uint64_t address);
+
+/* It may give an alias. */
 const struct symbol *symtab_named(const struct symtab *symtab, const char *name);
 
 #endif

@@ -16,25 +16,25 @@ static const char *compiled(const char *compiler)
 }
 
 /* Gives the number of addresses that have a line. */
-static unsigned compare_unit(Dwarf_Die *unit)
+static unsigned compare_unit(struct sections *sections, Dwarf_Die *unit)
 {
-    struct line_table *const table = line_table_new(unit);
+    struct line_table *const table = line_table_new(sections, unit);
     unsigned count = 0;
     Dwarf_Addr base, start, end;
     for (ptrdiff_t at = 0; (at = dwarf_ranges(unit, at, &base, &start, &end)) > 0;) {
         for (Dwarf_Addr address = start; address <= end; address++) {
             Dwarf_Line *const expected = dwarf_getsrc_die(unit, address);
-            const struct line *const line = line_table_find(table, address);
-            assert_int_equal(!line, !expected);
-            if (!line)
+            struct line line;
+            assert_int_equal(line_table_find(table, address, &line), expected != NULL);
+            if (!expected)
                 continue;
             int number = 0;
             unsigned discriminator = 0;
             dwarf_lineno(expected, &number);
             dwarf_linediscriminator(expected, &discriminator);
-            assert_int_equal(line->number, number);
-            assert_int_equal(line->discriminator, discriminator);
-            assert_string_equal(line_table_file(table, line->file),
+            assert_int_equal(line.number, number);
+            assert_int_equal(line.discriminator, discriminator);
+            assert_string_equal(line_table_file(table, line.file),
                                 dwarf_linesrc(expected, NULL, NULL));
             count++;
         }
@@ -44,13 +44,15 @@ static unsigned compare_unit(Dwarf_Die *unit)
     return count;
 }
 
-static unsigned for_each_unit(const char *elf, unsigned (*visit)(Dwarf_Die *unit))
+static unsigned for_each_unit(const char *elf,
+                              unsigned (*visit)(struct sections *sections, Dwarf_Die *unit))
 {
     struct image *const image = image_open(elf, NULL, NULL);
     unsigned count = 0;
+    sections_unpack_all(image->sections);
     Dwarf_Die unit;
     for (Dwarf_CU *cu = NULL; dwarf_get_units(image->dwarf, cu, &cu, NULL, NULL, &unit, NULL) == 0;)
-        count += visit(&unit);
+        count += visit(image->sections, &unit);
     image_close(image);
     return count;
 }
@@ -72,13 +74,14 @@ TEST(every_address_has_the_line_that_libdw_gives_in_each_form_of_dwarf)
 }
 
 /* Gives the number of addresses that have a file. */
-static unsigned read_unit(Dwarf_Die *unit)
+static unsigned read_unit(struct sections *sections, Dwarf_Die *unit)
 {
-    struct line_table *const table = line_table_new(unit);
+    struct line_table *const table = line_table_new(sections, unit);
     unsigned count = 0;
     for (uint64_t address = 0; address < 0x4000; address += 16) {
-        const struct line *const line = line_table_find(table, address);
-        const char *const file = line ? line_table_file(table, line->file) : NULL;
+        struct line line;
+        const char *const file =
+            line_table_find(table, address, &line) ? line_table_file(table, line.file) : NULL;
         count += file && strlen(file) > 0;
     }
     line_table_free(table);

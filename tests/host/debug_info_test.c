@@ -1,0 +1,153 @@
+/* The ways by which a large or compressed file is read only in part, against the plain way. */
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "support/command.h"
+#include "symbols/intervals.h"
+#include "symbols/module.h"
+#include "symbols/program.h"
+
+/* Between two files, each of which calls the other, lies more than a megabyte of DWARF. */
+static const char *compiled(const char *compiler)
+{
+    const char *const folder = scratch("");
+    output_of(
+        "cd %s && for pair in 'first last' 'last first'; do set -- $pair; echo \"\n"
+        "  int $2_small(int); volatile int $1_sink;\n"
+        "  int $1_small(int x) { $1_sink = x; return $1_sink * 3; }\n"
+        "  static inline int local(int x) { while (x--) $1_sink += x; return $1_sink; }\n"
+        "  __attribute__((noinline, used)) int $1(int x) { return local(x) + $2_small(x); }\n"
+        "\" >$1.c; done && echo 'int main(void) { return 0; }' >>last.c &&\n"
+        "{ echo 'struct {'; seq -f 'int m%%g;' 100000; echo '} ballast __attribute__((used));';"
+        "  echo '__attribute__((used)) int middle(void) { return ballast.m1; }'; } >middle.c &&"
+        "%s -O2 -g first.c middle.c last.c -o program",
+        folder, compiler);
+    return scratch("program");
+}
+
+static struct program *opened(const char *elf)
+{
+    return program_open(&(struct program_options){.elf = elf, .inlines = true}, NULL);
+}
+
+static const char *places_in(struct program *program, const char *function)
+{
+    const struct symbol *const symbol =
+        symtab_named(module_symtab(program_module(program)), function);
+    const char *places = "";
+    for (uint64_t address = symbol->start; address < symbol->end; address++) {
+        const struct site *const site = program_site(program, address);
+        for (const struct place *at = site->places; at < site->places + site->place_count; at++)
+            places = text("%s%s (%s:%u) %s:%u\n", places, at->function->name,
+                          at->function->file ? at->function->file : "?", at->function->line,
+                          at->file ? at->file : "?", at->line);
+    }
+    return places;
+}
+
+/* Each function is the first that is asked for, since one search can unpack what the next needs. */
+static void compare(const char *elf, bool inlines_across_files)
+{
+    const char *const plain = scratch("plain");
+    const char *const packed = scratch("packed");
+    output_of("objcopy -R .debug_aranges %s %s && objcopy --compress-debug-sections %s %s", elf,
+              plain, elf, packed);
+    const char *const functions[] = {"first", "last"};
+    const char *const forms[] = {elf, packed};
+    g_autoptr(program_t) reference = opened(plain);
+    for (size_t i = 0; i < COUNT(functions); i++) {
+        const char *const expected = places_in(reference, functions[i]);
+        assert_contains(expected,
+                        text("%s.c:4) %s%s.c:4\n", functions[i], scratch(""), functions[i]));
+        if (inlines_across_files)
+            assert_contains(expected,
+                            text("%s_small (%s%s.c:3)", functions[!i], scratch(""), functions[!i]));
+        for (size_t j = 0; j < COUNT(forms); j++) {
+            g_autoptr(program_t) program = opened(forms[j]);
+            assert_string_equal(places_in(program, functions[i]), expected);
+            assert_string_equal(places_in(program, functions[!i]),
+                                places_in(reference, functions[!i]));
+        }
+    }
+}
+
+TEST(a_unit_far_into_a_file_has_its_places_whether_compressed_or_not)
+{
+    compare(compiled("gcc"), false);
+    compare(compiled("gcc -gdwarf-4"), false);
+    compare(compiled("gcc -gdwarf64"), false);
+}
+
+TEST(after_lto_an_inlined_function_is_found_in_an_earlier_or_a_later_unit)
+{
+    compare(compiled("gcc -flto"), true);
+    compare(compiled("clang -flto -fuse-ld=lld -Wl,-mllvm,-generate-arange-section"), true);
+}
+
+TEST(reading_leaves_the_file_as_it_was)
+{
+    const char *const elf = compiled("gcc");
+    const char *const before = output_of("sha256sum %s", elf);
+    g_autoptr(program_t) program = opened(elf);
+    assert_contains(places_in(program, "last"), "local");
+    assert_string_equal(output_of("sha256sum %s", elf), before);
+}
+
+/* Each of the first bytes of a section in turn, which in a compressed one begin with its size. */
+static void damage(const char *elf, const char *section)
+{
+    const off_t start = strtol(
+        output_of("objdump -h %s | awk '$2 == \"%s\" { print $6 }'", elf, section), NULL, 16);
+    assert_true(start > 0);
+    const int fd = open(elf, O_RDWR);
+    for (off_t at = start; at < start + 120; at++) {
+        uint8_t byte;
+        assert_int_equal(pread(fd, &byte, 1, at), 1);
+        assert_int_equal(pwrite(fd, &(uint8_t){byte ^ 0x55}, 1, at), 1);
+        g_autoptr(program_t) program = opened(elf);
+        const struct symbol *const last =
+            symtab_named(module_symtab(program_module(program)), "last");
+        assert_ptr_equal(program_site(program, last->start)->symbol, last);
+        assert_int_equal(pwrite(fd, &byte, 1, at), 1);
+    }
+    close(fd);
+}
+
+TEST(damaged_ranges_or_compressed_sections_leave_the_symbols)
+{
+    damage(compiled("gcc"), ".debug_aranges");
+    const char *const elf = compiled("gcc -gz");
+    damage(elf, ".debug_info");
+    damage(elf, ".debug_line");
+}
+
+TEST(intervals_are_sorted_by_start_and_else_stay_in_order)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    for (guint count = 2; count < 200000; count *= 3) {
+        for (unsigned shift = 0; shift < 64; shift += 27) {
+            g_autoptr(GArray) intervals = intervals_new();
+            for (guint i = 0; i < count; i++)
+                intervals_add(intervals, (uint64_t)g_rand_int_range(random, 0, 1000) << shift,
+                              UINT64_MAX, GUINT_TO_POINTER(i));
+            intervals_sort(intervals);
+            const struct interval *const all = (const struct interval *)intervals->data;
+            for (guint i = 1; i < count; i++)
+                assert_true(all[i - 1].start < all[i].start ||
+                            (all[i - 1].start == all[i].start &&
+                             GPOINTER_TO_UINT(all[i - 1].value) < GPOINTER_TO_UINT(all[i].value)));
+        }
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_unit_far_into_a_file_has_its_places_whether_compressed_or_not),
+        cmocka_unit_test(after_lto_an_inlined_function_is_found_in_an_earlier_or_a_later_unit),
+        cmocka_unit_test(reading_leaves_the_file_as_it_was),
+        cmocka_unit_test(damaged_ranges_or_compressed_sections_leave_the_symbols),
+        cmocka_unit_test(intervals_are_sorted_by_start_and_else_stay_in_order),
+    };
+    return cmocka_run_group_tests_name("debug info", tests, NULL, NULL);
+}
