@@ -104,7 +104,7 @@ static void pass_if_new(const struct record *record, void *user)
 {
     struct filter *const filter = user;
     struct record own = *record;
-    if (record->position && record->position->track != filter->track) {
+    if (record->kind == RECORD_TRACK && record->position->track != filter->track) {
         filter->track = record->position->track;
         filter->skipped = (struct totals){0};
     }

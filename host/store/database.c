@@ -289,10 +289,20 @@ static void free_key(gpointer key)
     g_string_free(key, true);
 }
 
+/* A symbol is the same one with either of the hashes that its code may have. */
+static GString *identity_of(struct database *database, enum table table, const struct cell *row)
+{
+    struct cell own[COLUMNS_MAX];
+    memcpy(own, row, sizeof own);
+    if (table == TABLE_SYMBOLS)
+        own[SYMBOL_HASH].number = 0;
+    return key_of(database, table, own);
+}
+
 static void remember_row(int64_t id, const struct cell *row, void *user)
 {
     const struct visit *const visit = user;
-    const GString *const key = key_of(visit->database, visit->table, row);
+    const GString *const key = identity_of(visit->database, visit->table, row);
     g_hash_table_insert(visit->database->interned[visit->table],
                         g_string_new_len(key->str, (gssize)key->len), GSIZE_TO_POINTER(id));
 }
@@ -306,7 +316,7 @@ int64_t database_intern(struct database *database, enum table table, const struc
         database_each(database, table, NULL, remember_row, &visit);
     }
     int64_t id = (int64_t)GPOINTER_TO_SIZE(
-        g_hash_table_lookup(database->interned[table], key_of(database, table, row)));
+        g_hash_table_lookup(database->interned[table], identity_of(database, table, row)));
     if (!id)
         remember_row(id = database_add(database, table, row), row, &visit);
     return id;

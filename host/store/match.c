@@ -24,7 +24,7 @@ static size_t likeness(const struct stored_symbol *stored, struct module *module
                        const struct symbol *now)
 {
     const struct symbol *const old = &stored->symbol;
-    const bool same_code = module_code(module, now)->hash == stored->hash;
+    const bool same_code = code_has_hash(module_code(module, now), stored->hash);
     if (old->namesake == old && now->namesake == now)
         return same_code || !old->unit || !now->unit || g_str_equal(old->unit, now->unit);
     if (g_strcmp0(old->unit, now->unit) != 0)
@@ -88,9 +88,10 @@ void match_build(struct stored_build *build, struct module *module)
         if (stored->now || !g_hash_table_add(taken, (gpointer)claim->now))
             continue;
         stored->now = claim->now;
-        stored->fate = build->is_given || module_code(module, claim->now)->hash == stored->hash
-                           ? FATE_UNCHANGED
-                           : FATE_CHANGED;
+        stored->fate =
+            build->is_given || code_has_hash(module_code(module, claim->now), stored->hash)
+                ? FATE_UNCHANGED
+                : FATE_CHANGED;
     }
 }
 

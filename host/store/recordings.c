@@ -73,7 +73,7 @@ static void join(GPtrArray **recordings, struct peers *peers, enum relation want
 static void add_recordings(GPtrArray *all, GPtrArray *copies)
 {
     g_autoptr(peers_t) peers = peers_new(copies);
-    g_autofree GPtrArray **recordings = g_new(GPtrArray *, copies->len);
+    g_autofree GPtrArray **recordings = g_new0(GPtrArray *, copies->len);
     for (guint i = 0; i < copies->len; i++)
         g_ptr_array_add(recordings[i] = g_ptr_array_new(), copies->pdata[i]);
     join(recordings, peers, RELATION_OVERLAP);

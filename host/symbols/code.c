@@ -61,6 +61,7 @@ struct code_reader *code_reader_new(const struct image *image, const struct symt
         if (header.sh_type == SHT_RELA)
             read_relocations(reader, section, &header);
     }
+    reader->owners = owners_new(reader);
     return reader;
 }
 
@@ -72,6 +73,7 @@ void code_reader_free(struct code_reader *reader)
     g_hash_table_unref(reader->codes);
     g_hash_table_unref(reader->pointers);
     g_array_unref(reader->sections);
+    owners_free(reader->owners);
     symtab_free(reader->data);
     g_free(reader);
 }
@@ -86,6 +88,60 @@ static const GElf_Shdr *section_at(const struct code_reader *reader, uint64_t ad
             found = section;
     }
     return found;
+}
+
+bool code_looks_closer(struct code_reader *reader)
+{
+    reader->needs_closer = true;
+    return reader->is_close;
+}
+
+const struct symbol *code_owner(const struct code_reader *reader, struct taken taken)
+{
+    return reader->is_close ? owners_find(reader->owners, taken) : NULL;
+}
+
+struct taken code_taken(const struct code_reader *reader, uint64_t address)
+{
+    return (struct taken){g_array_index(reader->offsets, uint32_t, reader->offsets->len - 1),
+                          address};
+}
+
+bool code_is_place(const struct code_reader *reader, uint64_t address)
+{
+    return section_at(reader, address) || owners_mark(reader->owners, address);
+}
+
+static const struct pointer *relocation_at(const struct code_reader *reader, uint64_t address)
+{
+    return g_hash_table_lookup(reader->pointers, GSIZE_TO_POINTER(address));
+}
+
+bool code_pointer_at(const struct code_reader *reader, uint64_t address, uint64_t *pointer)
+{
+    const struct pointer *const loaded = relocation_at(reader, address);
+    const uint8_t *const bytes = image_bytes(reader->image, address, sizeof *pointer);
+    if (loaded)
+        *pointer = loaded->address;
+    else if (bytes)
+        memcpy(pointer, bytes, sizeof *pointer);
+    return loaded ? !loaded->name : bytes != NULL;
+}
+
+/* A way of less than 256 bytes is more likely a number. */
+bool code_holds_address(const struct code_reader *reader, uint64_t address, unsigned size)
+{
+    uint64_t pointer;
+    int32_t way;
+    const uint8_t *const bytes = image_bytes(reader->image, address, sizeof way);
+    if (size == sizeof way && bytes) {
+        memcpy(&way, bytes, sizeof way);
+        return (uint32_t)way > UINT8_MAX && section_at(reader, address + (uint64_t)way);
+    }
+    return size == sizeof pointer &&
+           (relocation_at(reader, address) ||
+            (reader->is_fixed && code_pointer_at(reader, address, &pointer) &&
+             pointer >= SMALL_NUMBERS && section_at(reader, pointer)));
 }
 
 bool code_is_address(const struct code_reader *reader, uint64_t number)
@@ -124,6 +180,8 @@ static void add_name(struct code_reader *reader, const char *name)
 
 void code_add_variable(struct code_reader *reader, const struct symbol *variable, uint64_t address)
 {
+    if (!variable->name)
+        return;
     add_name(reader, variable->name);
     code_add_number(reader, address - variable->start);
 }
@@ -150,8 +208,7 @@ static void add_string(struct code_reader *reader, uint64_t address, const GElf_
 /* A constant, a word of a literal pool, or a slot of the GOT. */
 static void add_contents(struct code_reader *reader, uint64_t address, unsigned size, bool writable)
 {
-    const struct pointer *const pointer =
-        g_hash_table_lookup(reader->pointers, GSIZE_TO_POINTER(address));
+    const struct pointer *const pointer = relocation_at(reader, address);
     const uint8_t *const bytes = image_bytes(reader->image, address, size);
     uint64_t value = 0;
     if (bytes && size == sizeof value)
@@ -159,7 +216,9 @@ static void add_contents(struct code_reader *reader, uint64_t address, unsigned 
     if (pointer && pointer->name)
         add_name(reader, pointer->name);
     else if (pointer || writable || code_is_address(reader, value) ||
-             (value >= SMALL_NUMBERS && symtab_at(reader->data, value)))
+             (value >= SMALL_NUMBERS && symtab_at(reader->data, value)) ||
+             code_owner(reader, code_taken(reader, value)) ||
+             (reader->is_fixed && owners_mark(reader->owners, value) && code_looks_closer(reader)))
         code_add_target(reader, pointer ? pointer->address : value, 0);
     else if (bytes)
         g_string_append_len(reader->text, (const char *)bytes, size);
@@ -173,8 +232,7 @@ static void add_code(struct code_reader *reader, const struct symbol *symbol, ui
     } else if (symbol->is_plt) {
         const uint64_t slot =
             (image->machine == EM_X86_64 ? code_slot_x86 : code_slot_a64)(image, address);
-        const struct pointer *const pointer =
-            g_hash_table_lookup(reader->pointers, GSIZE_TO_POINTER(slot));
+        const struct pointer *const pointer = relocation_at(reader, slot);
         const struct symbol *const chooser =
             pointer ? symtab_at(reader->functions, pointer->address) : NULL;
         add_name(reader, pointer && pointer->name ? pointer->name : chooser ? chooser->name : "");
@@ -183,14 +241,33 @@ static void add_code(struct code_reader *reader, const struct symbol *symbol, ui
     }
 }
 
+/* A mark at which no variable, function or constant lies. */
+static const struct symbol *lone_mark(struct code_reader *reader, uint64_t address,
+                                      const GElf_Shdr *section)
+{
+    const struct symbol *const mark = owners_mark(reader->owners, address);
+    if (!mark || symtab_at(reader->data, address) || symtab_at(reader->functions, address) ||
+        (section && !(section->sh_flags & SHF_WRITE) &&
+         address < section->sh_addr + section->sh_size))
+        return NULL;
+    return code_looks_closer(reader) ? mark : NULL;
+}
+
 void code_add_target(struct code_reader *reader, uint64_t address, unsigned size)
 {
     const GElf_Shdr *const section = section_at(reader, address);
-    if (!section)
+    const struct symbol *owner = code_owner(reader, code_taken(reader, address));
+    if (!owner && !size)
+        owner = lone_mark(reader, address, section);
+    if (owner)
+        code_add_variable(reader, owner, address);
+    if (owner || !section)
         return;
     const bool writable = section->sh_flags & SHF_WRITE;
     const struct symbol *variable = symtab_at(reader->data, address);
-    if (!variable && writable && !size) /* the end of an array */
+    /* The end of an array, unless a table of pointers begins there. */
+    if (!variable && writable && !size &&
+        !(relocation_at(reader, address) && code_looks_closer(reader)))
         variable = symtab_at(reader->data, address - 1);
     const struct symbol *const function = size ? NULL : symtab_at(reader->functions, address);
     if (variable)
@@ -204,12 +281,12 @@ void code_add_target(struct code_reader *reader, uint64_t address, unsigned size
 }
 
 /* How many instructions begin before the offset. */
-static uint32_t count_before(const struct code *code, uint64_t offset)
+static uint32_t count_before(const uint32_t *offsets, uint32_t count, uint64_t offset)
 {
     uint32_t low = 0;
-    for (uint32_t high = code->count; low < high;) {
+    for (uint32_t high = count; low < high;) {
         const uint32_t middle = low + (high - low) / 2;
-        if (code->offsets[middle] < offset)
+        if (offsets[middle] < offset)
             low = middle + 1;
         else
             high = middle;
@@ -219,9 +296,30 @@ static uint32_t count_before(const struct code *code, uint64_t offset)
 
 uint32_t code_instruction(const struct code *code, uint64_t offset)
 {
-    return MAX(count_before(code, offset + 1), 1) - 1;
+    return MAX(count_before(code->offsets, code->count, offset + 1), 1) - 1;
 }
 
+/* Sets `offsets`, and gives the hash. */
+static uint64_t read_once(struct code_reader *reader, bool is_close)
+{
+    reader->is_close = is_close;
+    g_array_set_size(reader->offsets, 0);
+    g_array_set_size(reader->inner, 0);
+    g_string_truncate(reader->text, 0);
+    if (reader->bytes && !reader->symbol->is_plt)
+        (reader->image->machine == EM_X86_64 ? code_read_x86 : code_read_a64)(reader);
+    if (reader->offsets->len == 0)
+        code_add_instruction(reader, 0);
+    for (guint i = 0; i < reader->inner->len; i++)
+        code_add_number(reader,
+                        count_before((const uint32_t *)reader->offsets->data, reader->offsets->len,
+                                     g_array_index(reader->inner, uint64_t, i)));
+    g_autofree char *digest = g_compute_checksum_for_data(
+        G_CHECKSUM_MD5, (const guchar *)reader->text->str, reader->text->len);
+    return g_ascii_strtoull(digest + 16, NULL, 16);
+}
+
+/* What one reading settles serves the next, which may find addresses that the first did not. */
 const struct code *code_read(struct code_reader *reader, const struct symbol *symbol)
 {
     struct code *code = g_hash_table_lookup(reader->codes, symbol);
@@ -230,24 +328,17 @@ const struct code *code_read(struct code_reader *reader, const struct symbol *sy
 
     reader->symbol = symbol;
     reader->bytes = image_bytes(reader->image, symbol->start, symbol->end - symbol->start);
-    g_array_set_size(reader->offsets, 0);
-    g_array_set_size(reader->inner, 0);
-    g_string_truncate(reader->text, 0);
-    if (reader->bytes && !symbol->is_plt)
-        (reader->image->machine == EM_X86_64 ? code_read_x86 : code_read_a64)(reader);
-    if (reader->offsets->len == 0)
-        code_add_instruction(reader, 0);
+    reader->needs_closer = false;
+    owners_forget(reader->owners);
+    const uint64_t plain_hash = read_once(reader, false);
+    uint64_t hash = reader->needs_closer ? read_once(reader, true) : plain_hash;
+    if (owners_are_any(reader->owners))
+        hash = read_once(reader, true);
 
     const size_t size = reader->offsets->len * sizeof *code->offsets;
     code = g_malloc(sizeof *code + size);
-    code->count = reader->offsets->len;
+    *code = (struct code){hash, plain_hash, reader->offsets->len};
     memcpy(code->offsets, reader->offsets->data, size);
-    for (guint i = 0; i < reader->inner->len; i++)
-        code_add_number(reader, count_before(code, g_array_index(reader->inner, uint64_t, i)));
-
-    g_autofree char *digest = g_compute_checksum_for_data(
-        G_CHECKSUM_MD5, (const guchar *)reader->text->str, reader->text->len);
-    code->hash = g_ascii_strtoull(digest + 16, NULL, 16);
     g_hash_table_insert(reader->codes, (gpointer)symbol, code);
     return code;
 }

@@ -1,5 +1,5 @@
 /* A function's code, apart from where it and all that it refers to lie. docs/store.md says what
- * the hash covers; a change to that is a new version of the store's format. */
+ * the hash covers. */
 #ifndef HOST_CODE_H
 #define HOST_CODE_H
 
@@ -8,9 +8,18 @@
 /* Its instructions are numbered from 0, leaving out padding, which comes and goes as code moves. */
 struct code {
     uint64_t hash;
+
+    /* With each address taken for what lies there. It is `hash` for most functions. Stores may
+     * hold this one, so it must never change. */
+    uint64_t plain_hash;
     uint32_t count;
     uint32_t offsets[]; /* of each instruction, from the function's start */
 };
+
+static inline bool code_has_hash(const struct code *code, uint64_t hash)
+{
+    return hash == code->hash || hash == code->plain_hash;
+}
 
 struct code_reader;
 

@@ -3,11 +3,13 @@
 #define HOST_CODE_READER_H
 
 #include "code.h"
+#include "code_owners.h"
 
 struct code_reader {
     const struct image *image;
     const struct symtab *functions;
     struct symtab *data;
+    struct owners *owners;
     GArray *sections;
     GHashTable *pointers; /* what the loader writes, by its address */
     GHashTable *codes;    /* by symbol */
@@ -19,7 +21,19 @@ struct code_reader {
     GArray *offsets;
     GString *text; /* what is hashed */
     GArray *inner; /* the offsets in it that it refers to */
+    bool is_close; /* this is not its first reading */
+    bool needs_closer;
 };
+
+/* A function is first read with each number and address taken at its face value. Ask this where
+ * that is known to mislead: if it is false, another reading follows, in which it is true. */
+bool code_looks_closer(struct code_reader *reader);
+
+/* As owners_find(), but never in the first reading. */
+const struct symbol *code_owner(const struct code_reader *reader, struct taken taken);
+
+/* The address as the instruction in hand takes it. */
+struct taken code_taken(const struct code_reader *reader, uint64_t address);
 
 /* Begins an instruction. */
 void code_add_instruction(struct code_reader *reader, uint64_t offset);
@@ -32,6 +46,15 @@ void code_add_target(struct code_reader *reader, uint64_t address, unsigned size
 
 /* Adds a variable and a place in it. */
 void code_add_variable(struct code_reader *reader, const struct symbol *variable, uint64_t address);
+
+/* Whether it is in a section, or a mark has it. */
+bool code_is_place(const struct code_reader *reader, uint64_t address);
+
+/* The 8 bytes at the address, once the program is loaded. False if they are not known. */
+bool code_pointer_at(const struct code_reader *reader, uint64_t address, uint64_t *pointer);
+
+/* Whether the `size` bytes at the address seem to be another, or the way to one. */
+bool code_holds_address(const struct code_reader *reader, uint64_t address, unsigned size);
 
 /* Whether a number in the code is most likely an address. */
 bool code_is_address(const struct code_reader *reader, uint64_t number);

@@ -1,15 +1,24 @@
 /* Operands are hashed, not bytes, since the assembler picks a jump's encoding by its distance. */
-#include <capstone/capstone.h>
 #include <string.h>
 
-#include "code_reader.h"
+#include "code_x86.h"
 
 static void add_value(struct code_reader *reader, int64_t value, unsigned size)
 {
-    if (code_is_address(reader, (uint64_t)value))
+    if (code_is_address(reader, (uint64_t)value) ||
+        code_owner(reader, code_taken(reader, (uint64_t)value)))
         code_add_target(reader, (uint64_t)value, size);
     else
         code_add_number(reader, (uint64_t)value);
+}
+
+/* Capstone 4 gives these the size of a whole register. */
+static unsigned size_read(struct code_reader *reader, const cs_insn *instruction, unsigned size)
+{
+    const unsigned own = instruction->id == X86_INS_COMISD   ? sizeof(double)
+                         : instruction->id == X86_INS_COMISS ? sizeof(float)
+                                                             : size;
+    return own != size && code_looks_closer(reader) ? own : size;
 }
 
 static void add_memory(struct code_reader *reader, const cs_insn *instruction,
@@ -17,7 +26,9 @@ static void add_memory(struct code_reader *reader, const cs_insn *instruction,
 {
     const x86_op_mem *const memory = &operand->mem;
     const bool is_indexed = memory->index || (memory->base && memory->base != X86_REG_RIP);
-    const unsigned size = instruction->id == X86_INS_LEA || is_indexed ? 0 : operand->size;
+    const unsigned size = instruction->id == X86_INS_LEA || is_indexed
+                              ? 0
+                              : size_read(reader, instruction, operand->size);
     code_add_number(reader, memory->segment);
     code_add_number(reader, memory->base);
     code_add_number(reader, memory->index);
@@ -29,9 +40,16 @@ static void add_memory(struct code_reader *reader, const cs_insn *instruction,
         add_value(reader, memory->disp, size);
 }
 
-static bool is_logical(unsigned id)
+/* No pointer is masked into anything, nor is half of one compared or stored. */
+static bool is_number(struct code_reader *reader, const cs_insn *instruction, int64_t value)
 {
-    return id == X86_INS_AND || id == X86_INS_OR || id == X86_INS_XOR || id == X86_INS_TEST;
+    const unsigned id = instruction->id;
+    const cs_x86_op *const first = instruction->detail->x86.operands;
+    if (id == X86_INS_AND || id == X86_INS_OR || id == X86_INS_XOR || id == X86_INS_TEST)
+        return true;
+    return first->size == sizeof(uint32_t) &&
+           (id == X86_INS_CMP || id == X86_INS_IMUL || first->type == X86_OP_MEM) &&
+           code_is_address(reader, (uint64_t)value) && code_looks_closer(reader);
 }
 
 static void add_operands(struct code_reader *reader, csh handle, const cs_insn *instruction)
@@ -49,7 +67,7 @@ static void add_operands(struct code_reader *reader, csh handle, const cs_insn *
             add_memory(reader, instruction, operand);
         else if (branches)
             code_add_target(reader, (uint64_t)operand->imm, 0);
-        else if (is_logical(instruction->id))
+        else if (is_number(reader, instruction, operand->imm))
             code_add_number(reader, (uint64_t)operand->imm);
         else
             add_value(reader, operand->imm, 0);
@@ -63,6 +81,7 @@ void code_read_x86(struct code_reader *reader)
         g_error("this build of Capstone cannot read x86-64");
     cs_option(handle, CS_OPT_DETAIL, CS_OPT_ON);
     cs_insn *const instruction = cs_malloc(handle);
+    struct x86_uses uses = {0};
     const uint8_t *at = reader->bytes;
     uint64_t address = reader->symbol->start;
     for (size_t left = reader->symbol->end - address; left;) {
@@ -75,6 +94,8 @@ void code_read_x86(struct code_reader *reader)
         } else if (instruction->id != X86_INS_NOP && instruction->id != X86_INS_INT3) {
             code_add_instruction(reader, offset);
             add_operands(reader, handle, instruction);
+            if (!reader->is_close)
+                x86_see_uses(reader, &uses, instruction);
         }
     }
     cs_free(instruction, 1);

@@ -1,4 +1,5 @@
 /* A store's profile, applied to a later build. */
+#include "store/database.h"
 #include "support/firmware.h"
 #include "symbols/module.h"
 #include "symbols/program.h"
@@ -163,6 +164,41 @@ TEST(a_hash_survives_moves_and_notices_each_edit)
     }
 }
 
+TEST(an_address_outside_what_it_is_of_survives_new_neighbours_and_notices_each_edit)
+{
+    const char *const compilers[] = {
+        "aarch64-linux-gnu-gcc -no-pie -fno-pie", "aarch64-linux-gnu-gcc",
+        "clang --target=aarch64-linux-gnu -fuse-ld=lld -no-pie -fno-pie -mcmodel=large", "gcc",
+        "clang -no-pie -fno-pie"};
+    const char *const source = "-fdata-sections tests/programs/edited/neighbours.c";
+    for (size_t i = 0; i < COUNT(compilers); i++) {
+        const char *const old = linked(compilers[i], "old", source);
+        assert_string_equal(
+            changed_between(old, linked(compilers[i], "new", text("%s -DMOVED", source))), "");
+        assert_string_equal(
+            changed_between(old, linked(compilers[i], "new", text("%s -DMOVED -DEDITED", source))),
+            "uses_end uses_bias uses_range uses_mark uses_thread uses_number uses_movk ");
+    }
+}
+
+TEST(each_hash_that_a_store_may_hold_is_still_that_of_its_code)
+{
+    const char *const elf = linked("aarch64-linux-gnu-gcc -nostdlib -static -Wl,-Tdata=0x512340",
+                                   "fixed", "tests/programs/edited/fixed.S");
+    g_autoptr(program_t) program = program_open(&(struct program_options){.elf = elf}, NULL);
+    struct module *const module = program_module(program);
+    const struct code *const code =
+        module_code(module, symtab_named(module_symtab(module), "_start"));
+    const uint64_t hashes[] = {0x6ad884f046423266, 0xf24b2cedd10c0c34};
+    g_autoptr(database_t) store = database_new("store");
+    for (size_t i = 0; i < COUNT(hashes); i++) {
+        assert_true(code_has_hash(code, hashes[i]));
+        const struct cell row[COLUMNS_MAX] = {
+            [SYMBOL_NAME] = TEXT("_start"), [SYMBOL_HASH] = NUMBER(hashes[i])};
+        assert_int_equal(database_intern(store, TABLE_SYMBOLS, row), 1);
+    }
+}
+
 TEST(every_function_of_duktape_keeps_its_hash_when_it_moves)
 {
     const char *const builds[][2] = {{"aarch64-linux-gnu-gcc", "gcc-O2"},
@@ -184,6 +220,9 @@ int main(void)
         cmocka_unit_test(one_edit_to_the_demo_changes_one_function_and_the_rest_still_match),
         cmocka_unit_test(static_namesakes_stay_apart_and_each_fate_is_listed),
         cmocka_unit_test(a_hash_survives_moves_and_notices_each_edit),
+        cmocka_unit_test(
+            an_address_outside_what_it_is_of_survives_new_neighbours_and_notices_each_edit),
+        cmocka_unit_test(each_hash_that_a_store_may_hold_is_still_that_of_its_code),
         cmocka_unit_test(every_function_of_duktape_keeps_its_hash_when_it_moves),
     };
     return cmocka_run_group_tests_name("rebuild", tests, NULL, NULL);
