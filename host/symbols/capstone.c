@@ -18,8 +18,8 @@ static void *find(const char *name)
 
 #define REAL(name)                                                                                 \
     ({                                                                                             \
-        static __typeof__(name) *real;                                                             \
-        real = real ? real : find(#name);                                                          \
+        static void *real;                                                                         \
+        (__typeof__(name) *)(real = real ? real : find(#name));                                    \
     })
 
 cs_err cs_open(cs_arch arch, cs_mode mode, csh *handle)
