@@ -67,32 +67,33 @@ double health_own_share(const struct health *health)
 
 #define ADD(concerns, ...) g_ptr_array_add(concerns, g_strdup_printf(__VA_ARGS__))
 
-static const char *damage_remedy(const struct health *health)
+static const char *damage_remedy(const struct capture_summary *capture, uint64_t packets)
 {
-    const struct capture_summary *const capture = &health->capture;
-    return capture->is_ram_dump
-               ? "Stop every core before the dump, and check that nothing overwrites the arena."
-           : capture->unsound_segments
+    return capture->unsound_segments
                ? "Some are whole, but past the format's limits. " CAPTURE_PAST_LIMITS
-           : capture->looks_mangled   ? CAPTURE_MANGLED
-           : capture->damaged_packets ? "Check the cable and the baud rate, and that nothing cuts "
-                                        "long lines or writes into them."
-                                      : "To get them all, start recording before the board starts.";
+           : capture->looks_mangled ? CAPTURE_MANGLED
+           : packets                ? "Check the cable and the baud rate, and that nothing cuts "
+                                      "long lines or writes into them."
+                                    : "To get them all, start recording before the board starts.";
 }
 
+/* A file or a store can hold both dumps and packets. */
 static void add_damage(const struct health *health, GPtrArray *concerns)
 {
-    const uint64_t damaged = health->capture.damaged_packets;
-    if (damaged && health->capture.is_ram_dump)
+    const uint64_t rings = health->capture.damaged_rings;
+    const uint64_t packets = health->capture.damaged_packets - rings;
+    if (rings)
         ADD(concerns,
             "The samples of %" PRIu64
-            " cores are damaged in the dump, and are read only up to there. %s",
-            damaged, damage_remedy(health));
-    else if (damaged || health->lost_ns > health_overwritten_ns(health))
+            " cores are damaged in the dump, and are read only up to there. "
+            "Stop every core before the dump, and check that nothing overwrites the arena.",
+            rings);
+    if (packets || (!rings && health->lost_ns > health_overwritten_ns(health)))
         ADD(concerns,
             "%" PRIu64 " packets are damaged or missing, and %" PRIu64
             " samples are known to be lost. %s",
-            damaged, health_periods(health, health->lost_ns), damage_remedy(health));
+            packets, health_periods(health, health->lost_ns),
+            damage_remedy(&health->capture, packets));
 }
 
 static void add_losses(const struct health *health, GPtrArray *concerns)
