@@ -9,10 +9,10 @@
 /* Up to so many bits, of which `value` has no more. */
 struct tkp_code {
     uint64_t value;
-    uint32_t size;
+    uint64_t size;
 };
 
-static inline struct tkp_code fixed(uint64_t value, uint32_t size)
+static inline struct tkp_code fixed(uint64_t value, uint64_t size)
 {
     return (struct tkp_code){value, size};
 }
@@ -33,7 +33,7 @@ void tkp_put_bits(struct tkp_stream *stream, uint64_t value, uint32_t size);
 
 static inline void put(struct tkp_stream *stream, struct tkp_code code)
 {
-    tkp_put_bits(stream, code.value, code.size);
+    tkp_put_bits(stream, code.value, (uint32_t)code.size);
 }
 
 TKP_COLD void tkp_put_golomb(struct tkp_stream *stream, uint32_t value, uint32_t order);

@@ -71,7 +71,7 @@ static inline struct choice approximate(const struct tkp_arena *arena, uint32_t 
 
     /* Each code below starts with the zeros that say "not exact" and "not near", where a list
      * makes those possible. */
-    const uint32_t zeros = !listed ? 0 : is_pc ? 1 : 2;
+    const uint32_t zeros = !listed ? 0 : is_pc ? 1 : TKP_SHORT_RANKS + 2;
     enum tkp_match match = TKP_MATCH_NONE;
     struct tkp_code code = join(fixed(0, zeros + 1), whole(arena, offset, item));
 
@@ -105,7 +105,7 @@ static inline struct choice approximate(const struct tkp_arena *arena, uint32_t 
     return (struct choice){code, match, nearest};
 }
 
-#define FIRST_RANK fixed(3, 2)
+#define FIRST_RANK fixed(1, 1)
 #define EXACT_BITS 12
 
 /* If the list holds the value, this appends its code, of at most EXACT_BITS, and lets the model
@@ -121,7 +121,7 @@ match_exactly(struct tkp_model *model, uint32_t front, uint32_t value, struct tk
         return true;
     }
 
-    struct tkp_code found = fixed(5, 3);
+    struct tkp_code found = fixed(1, 2);
     uint16_t place = first;
     uint16_t entry = model->links[place];
     if (!entry)
@@ -133,7 +133,7 @@ match_exactly(struct tkp_model *model, uint32_t front, uint32_t value, struct tk
             if (!entry || ++rank == TKP_MODEL_RANKS)
                 return false;
         } while (model->offset[entry] != value);
-        found = join(fixed(4, 3), golomb(rank - 2, TKP_ORDER_RANK));
+        found = join(fixed(1, TKP_SHORT_RANKS + 1), golomb(rank - TKP_SHORT_RANKS, TKP_ORDER_RANK));
     }
     *code = join(*code, found);
     tkp_model_promote(model, front, place);
@@ -214,7 +214,7 @@ void tkp_encode_stack(struct tkp_arena *arena, struct tkp_track *track,
         } else if (offset == parent) {
             /* In recursion it is now first in its own list, and stays so. */
             __asm__ volatile(""); /* or gcc makes the tests below for every frame */
-            for (; next != end && *next == address && code.size <= CODE_BITS - 2; next++)
+            for (; next != end && *next == address && code.size < CODE_BITS; next++)
                 code = join(code, FIRST_RANK);
         }
         if (TKP_RARELY(code.size > CODE_BITS - EXACT_BITS)) {

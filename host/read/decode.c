@@ -164,16 +164,38 @@ static uint64_t address_of(const struct header *header, uint32_t offset)
     return ADDRESS_UNKNOWN;
 }
 
-/* Reads a rank, and returns that place in the list. */
-static uint32_t read_place(struct decoder *decoder, uint32_t front, enum tkp_match match)
+/* Counts zeros up to a one, or up to TKP_SHORT_RANKS of them. */
+static uint32_t read_short_rank(struct cursor *in)
+{
+    uint32_t rank = 0;
+    while (rank < TKP_SHORT_RANKS && !cursor_fixed(in, 1))
+        rank++;
+    return rank;
+}
+
+static uint32_t read_rank_from(struct cursor *in, uint32_t least)
+{
+    return least + cursor_golomb(in, TKP_ORDER_RANK, TKP_MODEL_RANKS - 1 - least);
+}
+
+/* Gives false if the form is not Exact. The versions differ in where they have the short ranks. */
+static bool read_exact_rank(struct decoder *decoder, uint32_t *rank)
+{
+    struct cursor *const in = &decoder->cursor;
+    const unsigned version = decoder->header.version;
+    *rank = 0;
+    if (version > 2 && (*rank = read_short_rank(in)) < TKP_SHORT_RANKS)
+        return true;
+    if (!cursor_fixed(in, 1))
+        return false;
+    if (version != 2 || (*rank = read_short_rank(in)) == TKP_SHORT_RANKS)
+        *rank = read_rank_from(in, *rank);
+    return true;
+}
+
+static uint32_t place_at(struct decoder *decoder, uint32_t front, uint32_t rank)
 {
     const uint16_t *const links = decoder->model.links;
-    const uint32_t short_ranks = match == TKP_MATCH_EXACT && decoder->header.version > 1 ? 2 : 0;
-    uint32_t rank = 0;
-    while (rank < short_ranks && !cursor_fixed(&decoder->cursor, 1))
-        rank++;
-    if (rank == short_ranks)
-        rank += cursor_golomb(&decoder->cursor, TKP_ORDER_RANK, TKP_MODEL_RANKS - 1 - rank);
     uint32_t place = front;
     for (; rank && links[links[place]]; rank--)
         place = links[place];
@@ -213,16 +235,18 @@ static inline uint32_t read_item(struct decoder *decoder, uint32_t parent, enum 
     const uint32_t front = tkp_model_front(parent);
 
     /* A 1 chooses a match and a 0 passes on to the next, among those that are possible here. */
-    enum tkp_match match = !model->links[front] ? TKP_MATCH_PARENT
-                           : is_pc              ? TKP_MATCH_NEAR
-                                                : TKP_MATCH_EXACT;
-    while (match != TKP_MATCH_NONE && !cursor_fixed(in, 1))
-        match++;
+    enum tkp_match match = model->links[front] ? TKP_MATCH_NEAR : TKP_MATCH_PARENT;
+    uint32_t rank;
+    if (match == TKP_MATCH_NEAR && !is_pc && read_exact_rank(decoder, &rank))
+        match = TKP_MATCH_EXACT;
+    else
+        while (match != TKP_MATCH_NONE && !cursor_fixed(in, 1))
+            match++;
 
     uint32_t place = front;
     uint32_t offset = parent;
     if (match == TKP_MATCH_EXACT || match == TKP_MATCH_NEAR) {
-        place = read_place(decoder, front, match);
+        place = place_at(decoder, front, match == TKP_MATCH_EXACT ? rank : read_rank_from(in, 0));
         offset = model->offset[model->links[place]];
     }
     if (match == TKP_MATCH_NONE)

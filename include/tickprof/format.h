@@ -4,7 +4,7 @@
 
 #include <stdint.h>
 
-#define TKP_FORMAT_VERSION 2
+#define TKP_FORMAT_VERSION 3
 
 /* ---- Packets: size (2), version and restart flag (1), sequence (2), the low half of the last
  * packet's CRC (2), payload, CRC-32 (4) -------------------------------------------------------- */
@@ -160,6 +160,9 @@ enum tkp_mark {
 #define TKP_ORDER_GAP 2
 #define TKP_ORDER_MARK 2
 #define TKP_ORDER_WORDS 2
+
+/* So many ranks at the front of a list are sent as that many zeros and a one. */
+#define TKP_SHORT_RANKS 2U
 
 /* Any other number is its length in so many bits, then the bits. */
 #define TKP_LENGTH_BITS 7

@@ -16,10 +16,10 @@
 #define TKP_MODEL_GAP_BITS 8
 
 struct tkp_model {
-    uint32_t offset[TKP_MODEL_ENTRIES];
     /* links[e] follows entry e, and links[TKP_MODEL_ENTRIES + n] starts list n. So a place in a
      * list is one index into this array, at the front or not. */
     uint16_t links[TKP_MODEL_ENTRIES + TKP_MODEL_LISTS];
+    uint32_t offset[TKP_MODEL_ENTRIES];
     uint8_t gaps[1U << TKP_MODEL_GAP_BITS];
     uint32_t used;
     uint32_t hand; /* the list that last gave up an entry */

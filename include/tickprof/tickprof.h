@@ -70,7 +70,7 @@ enum tkp_timer {
 /* The most that the encoder adds at one step: a header, a sample or its labels. */
 #define TKP_STEP_BOARD                                                                             \
     TKP_GREATER(96 + 19 * TKP_MAX_CODE_RANGES,                                                     \
-                TKP_GREATER(32 + 5 * TKP_MAX_DEPTH, 32 + 22 * TKP_MAX_LABELS))
+                TKP_GREATER(32 + 5 * TKP_MAX_DEPTH, 32 + 24 * TKP_MAX_LABELS))
 #define TKP_GREATER(a, b) ((a) > (b) ? (a) : (b))
 
 /* tkp_init() copies what it needs, so this and its arrays may be temporary. */

@@ -64,7 +64,7 @@ static void check_cuts(const struct recording *recording)
 
 TEST(a_capture_can_be_cut_at_every_byte_from_either_end)
 {
-    g_autoptr(recording_t) real = recording_load("tests/samples/version2-board.tkp");
+    g_autoptr(recording_t) real = recording_load("tests/samples/version3-board.tkp");
     check_cuts(real);
     for (uint64_t seed = 1; seed <= 2; seed++) {
         g_autoptr(recording_t) recording = recording_make((struct plan){seed, seed, STEPS, 0});
