@@ -9,7 +9,6 @@
 
 #define CALLS 200
 #define INST_RETIRED 0x08
-#define CNT_CTL_ISTATUS 4U
 #define KEEP __attribute__((noinline))
 
 #ifdef CORES
@@ -29,10 +28,7 @@ __attribute__((used)) static __typeof__(pthread_create) *const wants_cores = pth
 static volatile int sink;
 static struct tkp_task tasks[2];
 
-static int sample_is_due(void)
-{
-    return (READ_SYSREG(cntv_ctl_el0) & CNT_CTL_ISTATUS) != 0;
-}
+static uint64_t lateness; /* in ticks */
 
 KEEP static uint64_t sample(void)
 {
@@ -40,7 +36,7 @@ KEEP static uint64_t sample(void)
     __asm__ volatile("mov %0, sp" : "=r"(sp));
     const struct tkp_interrupted here = {(uintptr_t)sample, (uintptr_t)__builtin_return_address(0),
                                          (uintptr_t)__builtin_frame_address(0), sp, TKP_IN_TASK};
-    while (!sample_is_due())
+    while (READ_SYSREG(cntvct_el0) < READ_SYSREG(cntv_cval_el0) + lateness)
         __asm__ volatile("yield");
     return INSTRUCTIONS_IN(tkp_sample(&here));
 }
@@ -112,6 +108,7 @@ int main(void)
 #ifndef CORES
     print("sample", sample, 16, 0);
     print("sample_labelled", sample, 16, 3);
+    lateness = READ_SYSREG(cntfrq_el0) / 400; /* over two periods, which is the longest way */
     print("sample_deepest", sample, TKP_MAX_DEPTH + 10, 0);
 #endif
     tkp_task_begin(&tasks[0], "one", NULL, NULL, NULL);

@@ -23,6 +23,7 @@ void tkp_capture(struct tkp_core *core, struct tkp_record *record, const struct 
     record->lr = (tkp_address)at->lr;
     if (at->context == TKP_IN_PROFILER)
         record_flags(record, TKP_IN_PROFILER, TKP_WALK_COMPLETE);
-    else if (record_labels(record, core->task, at))
-        record_flags(record, at->context, walk_among_labels(find_stack(core, at->sp), record, at));
+    else if (record_task(record, core->task, at))
+        record_flags(record, at->context,
+                     walk_among_labels(find_stack(core, at->sp), core->task, record, at));
 }

@@ -65,29 +65,25 @@ static inline void record_flags(struct tkp_record *record, uint32_t context, enu
     record->flags |= (uint8_t)(context << TKP_CONTEXT_SHIFT | end);
 }
 
-/* Adds the task and its labels, which come before the frames. If the stack must not be walked, it
- * leaves the labels out, sets the flags and gives false. */
-static inline bool record_labels(struct tkp_record *record, const struct task *task,
-                                 const struct tkp_interrupted *at)
+/* Adds the task, and room for its labels, which the walk fills. If the stack must not be walked, it
+ * leaves that out, sets the flags and gives false. */
+static inline bool record_task(struct tkp_record *record, const struct task *task,
+                               const struct tkp_interrupted *at)
 {
-    const bool suppressed =
-        task->suppressed || (at->context == TKP_IN_TASK && task_is_off_its_stack(task, at->sp));
-    struct tkp_label *out = tkp_record_labels(record);
-    if (task->name)
-        *out++ = (struct tkp_label){tkp_address_of(task->name), tkp_address_of(task->category), 0,
-                                    TKP_PLACE_TASK, 0};
-    const char *const end = (const char *)task->labels + (suppressed ? 0 : task_label_bytes(task));
-    for (const struct tkp_label *label = task->labels; (const char *)label != end; label++)
-        *out++ = (struct tkp_label){label->name, label->category, label->site, label->place,
-                                    label->number};
-    record->kind |=
-        (uint8_t)((uint32_t)((char *)out - (char *)record->words) / LABEL_BYTES << TKP_HELD_BITS);
-    if (suppressed)
+    if (task->name) {
+        record->kind += 1U << TKP_HELD_BITS;
+        *tkp_record_labels(record) = (struct tkp_label){
+            tkp_address_of(task->name), tkp_address_of(task->category), 0, TKP_PLACE_TASK, 0};
+    }
+    if (task->suppressed || (at->context == TKP_IN_TASK && task_is_off_its_stack(task, at->sp))) {
         record_flags(record,
                      (uint32_t)at->context == TKP_CONTEXT_FAULT ? TKP_CONTEXT_FAULT
                                                                 : TKP_CONTEXT_SUPPRESSED,
                      TKP_WALK_BROKEN);
-    return !suppressed;
+        return false;
+    }
+    record->kind += (uint8_t)(task_label_bytes(task) / LABEL_BYTES << TKP_HELD_BITS);
+    return true;
 }
 
 /* For a record that may hold registered names; see names.c. */

@@ -46,7 +46,7 @@ void tkp_sample(const struct tkp_interrupted *interrupted)
     record->pc = (tkp_address)at.pc;
     record->lr = (tkp_address)at.lr;
     record->gap = frame_gap(at.fp, at.sp);
-    struct walk walk = {at.fp, at.sp, record->words, record->words + TKP_MAX_DEPTH};
+    struct walk walk = {at.fp, record->words, record->words + TKP_MAX_DEPTH};
     walk_on(&walk, last, height);
     const enum tkp_walk_end end = walk_end(&walk, record);
     if (TKP_RARELY(end != TKP_WALK_COMPLETE))

@@ -37,6 +37,11 @@ static inline uint32_t task_label_bytes(const struct task *task)
     return task->label_bytes < ALL_LABEL_BYTES ? task->label_bytes : ALL_LABEL_BYTES;
 }
 
+static inline const struct tkp_label *task_labels_end(const struct task *task)
+{
+    return (const struct tkp_label *)((const char *)task->labels + task_label_bytes(task));
+}
+
 static inline bool task_reaches(const struct task *task, uintptr_t sp)
 {
     return sp - task->stack.start <= task->reach;

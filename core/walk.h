@@ -28,7 +28,6 @@ static inline bool stack_holds(const struct tkp_extent *stack, uintptr_t sp)
 
 struct walk {
     uintptr_t fp;
-    uintptr_t floor; /* the next frame record must lie above this */
     tkp_address *out, *end;
 };
 
@@ -66,7 +65,6 @@ static inline __attribute__((always_inline)) void walk_on(struct walk *walk, uin
               [lowest] "=&r"(lowest), [lr] "=&r"(lr)
             : [last] "r"(last), [end] "r"(walk->end)
             : "cc", "memory");
-    lowest = lowest < height ? lowest : height;
 #else
     do {
         const uintptr_t *const frame = (const uintptr_t *)walk->fp;
@@ -76,7 +74,6 @@ static inline __attribute__((always_inline)) void walk_on(struct walk *walk, uin
         height = height_of(walk->fp, last);
     } while (height < lowest && walk->out <= walk->end);
 #endif
-    walk->floor = last - 8 * lowest;
 }
 
 static inline uint8_t frame_gap(uintptr_t fp, uintptr_t sp)
@@ -102,38 +99,53 @@ static inline tkp_address label_depth(const struct tkp_label *label, uintptr_t l
     return (tkp_address)(last + 16) - label->place;
 }
 
-/* Fills in the record's frames, depth and gap, and gives each of its labels the number of frames
- * inside it. `stack` holds sp, or has a size of 0. The walk goes from one label to the next. */
-static inline enum tkp_walk_end walk_among_labels(struct tkp_extent stack,
+static inline struct tkp_label label_at(const struct tkp_label *label, tkp_address place)
+{
+    return (struct tkp_label){label->name, label->category, label->site, place, label->number};
+}
+
+/* Follows any records that lie less than `span` words below `last`. */
+static inline __attribute__((always_inline)) void walk_stretch(struct walk *walk, uintptr_t last,
+                                                               uint64_t span)
+{
+    const uint64_t height = height_of(walk->fp, last);
+    if (__builtin_expect(height < span && walk->out <= walk->end, 1))
+        walk_on(walk, last, height);
+}
+
+/* Fills in the record's frames, depth and gap, and the task's labels, each with the number of
+ * frames inside it. `stack` holds sp, or has a size of 0.
+ *
+ * The walk goes from one label to the next. Each stretch lies above the last, so a chain that broke
+ * stays broken. */
+static inline enum tkp_walk_end walk_among_labels(struct tkp_extent stack, const struct task *task,
                                                   struct tkp_record *record,
                                                   const struct tkp_interrupted *at)
 {
     tkp_address *const frames = tkp_record_frames(record);
     const uintptr_t top = stack.start + stack.size;
-    struct walk walk = {at->fp, stack.size ? at->sp - 1 : UINTPTR_MAX, frames,
-                        frames + TKP_MAX_DEPTH};
-    if (walk.fp > walk.floor && walk.fp <= top && walk.fp % 8 == 0)
+    struct walk walk = {at->fp, frames, frames + TKP_MAX_DEPTH};
+    uint64_t reached = stack.size ? (top - at->sp) / 8 + 1 : 0; /* in words below the top */
+    if (height_of(walk.fp, top) < reached)
         record->gap = frame_gap(at->fp, at->sp);
 
     /* Below sp lie a task's labels from functions that have returned, but none of a handler's. */
-    const uintptr_t deepest =
-        top + 16 - (at->context == TKP_IN_INTERRUPT && stack.size ? at->sp : stack.start);
-    const struct tkp_label *const first =
-        tkp_record_labels(record) +
-        (tkp_record_label_count(record) && tkp_record_labels(record)->place == TKP_PLACE_TASK);
-    for (struct tkp_label *label = (struct tkp_label *)frames - 1;; label--) {
-        const uintptr_t depth = label < first ? 0 : label_depth(label, top);
-        if (depth > deepest) {
-            label->place = TKP_PLACE_ELSEWHERE;
+    const uint64_t deepest =
+        (top + 16 - (at->context == TKP_IN_INTERRUPT && stack.size ? at->sp : stack.start)) / 8;
+    struct tkp_label *copy = (struct tkp_label *)frames;
+    for (const struct tkp_label *label = task_labels_end(task); label != task->labels;) {
+        *--copy = label_at(--label, TKP_PLACE_ELSEWHERE);
+        const tkp_address depth = label_depth(label, top) / 8;
+        if (!TKP_RARELY(depth >= reached)) {
+            walk_stretch(&walk, top - 8 * (uintptr_t)depth, reached - depth);
+            reached = depth;
+        } else if (depth > deepest) {
             continue;
         }
-        const uintptr_t last = top - (depth & ~(uintptr_t)7);
-        if (walk.fp <= last && walk.fp > walk.floor && walk.fp % 8 == 0 && walk.out <= walk.end)
-            walk_on(&walk, last, (last - walk.fp) / 8);
-        if (label < first)
-            return walk_end(&walk, record);
-        label->place = (tkp_address)(walk.out - frames);
+        copy->place = (tkp_address)(walk.out - frames);
     }
+    walk_stretch(&walk, top, reached);
+    return walk_end(&walk, record);
 }
 
 #endif

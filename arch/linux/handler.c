@@ -70,13 +70,13 @@ __attribute__((noinline)) void tkp_thread_capture(struct thread *thread, const s
                                                   const struct tkp_interrupted *at)
 {
     record->pc = record->lr = at->pc;
-    if (!record_labels(record, task, at))
+    if (!record_task(record, task, at))
         return;
     uintptr_t root = 0;
     const bool is_tasks = stack_holds(&task->stack, at->sp);
     record_flags(record, at->context,
                  tkp_machine_walk(is_tasks ? &root : &thread->root,
-                                  is_tasks ? task->stack : stack_of(thread), at, record));
+                                  is_tasks ? task->stack : stack_of(thread), at, record, task));
 }
 
 /* Returns the time that it has taken, for all the samples that it stands for. */
@@ -102,7 +102,8 @@ static void sample(struct thread *thread, struct tkp_extent stack, const ucontex
         tkp_thread_capture(thread, tkp_known_task, record, &at);
         record_note_names(thread->core, now);
     } else {
-        record_flags(record, TKP_IN_TASK, tkp_machine_walk(&thread->root, stack, &at, record));
+        record_flags(record, TKP_IN_TASK,
+                     tkp_machine_walk(&thread->root, stack, &at, record, NULL));
     }
     const bool in_new_code = !is_code(record->pc);
     record->cost = thread->samples++ % SAMPLES_A_CHORE ? 0 : (uint32_t)do_chores(thread, now);

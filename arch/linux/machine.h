@@ -19,10 +19,12 @@ static inline struct tkp_interrupted machine_registers(const ucontext_t *context
 #endif
 }
 
-/* Fills in the record's pc, lr, gap and frames, and places its labels. It reads nothing outside
- * `stack`. `*root` is what it has learned of that stack, and starts as 0. */
+/* Fills in the record's pc, lr, gap and frames, and the labels of `task`, which is NULL unless
+ * record_task() made room for them. It reads nothing outside `stack`. `*root` is what it has
+ * learned of that stack, and starts as 0. */
 enum tkp_walk_end tkp_machine_walk(uintptr_t *root, struct tkp_extent stack,
-                                   const struct tkp_interrupted *at, struct tkp_record *record);
+                                   const struct tkp_interrupted *at, struct tkp_record *record,
+                                   const struct task *task);
 
 /* Takes any pointer authentication codes off the record's addresses. For the drain. */
 void tkp_machine_strip(struct tkp_record *record);

@@ -4,6 +4,7 @@
 #include <sys/mman.h>
 
 #include "machine.h"
+#include "record.h"
 #include "support/test.h"
 #include "walk.h"
 
@@ -57,14 +58,16 @@ TEST(any_registers_on_any_stack_give_a_record_that_fits_and_read_nothing_else)
         const struct tkp_interrupted at = {
             below(2) ? CODE : 1, CODE,
             below(4) ? sp + 8 * below(8) : start - 64 + below(2 * STACK_BYTES), sp, TKP_IN_TASK};
-        const uintptr_t labels = below(2) * below(TKP_MAX_LABELS + 2);
-        record->kind = (uint8_t)(labels << TKP_HELD_BITS);
-        record->depth = 0;
-        for (uintptr_t i = 0; i < labels; i++)
-            tkp_record_labels(record)[i].place = start - 64 + below(STACK_BYTES + 128);
+        struct task task = {.name = below(2) ? "task" : NULL, .reach = UINTPTR_MAX};
+        task.label_bytes = (uint32_t)(below(TKP_MAX_LABELS + 2) * LABEL_BYTES);
+        for (uintptr_t i = 0; i < TKP_MAX_LABELS; i++)
+            task.labels[i].place = start - 64 + below(STACK_BYTES + 128);
+        record->kind = record->depth = 0;
+        const bool is_labelled = below(2) && record_task(record, &task, &at);
         tkp_program_is_dynamic = below(2);
         uintptr_t root = below(2) ? 0 : start + 16 * below(STACK_BYTES / 16);
-        tkp_machine_walk(&root, walkable(start, start + STACK_BYTES), &at, record);
+        tkp_machine_walk(&root, walkable(start, start + STACK_BYTES), &at, record,
+                         is_labelled ? &task : NULL);
         assert_in_range(record->depth, 0, TKP_MAX_DEPTH);
         deepest = record->depth > deepest ? record->depth : deepest;
     }

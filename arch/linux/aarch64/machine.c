@@ -3,13 +3,15 @@
 #include "walk.h"
 
 enum tkp_walk_end tkp_machine_walk(uintptr_t *root, struct tkp_extent stack,
-                                   const struct tkp_interrupted *at, struct tkp_record *record)
+                                   const struct tkp_interrupted *at, struct tkp_record *record,
+                                   const struct task *task)
 {
+    static const struct task plain;
     (void)root;
     record->pc = at->pc;
     record->lr = at->lr;
     return walk_among_labels(stack_holds(&stack, at->sp) ? stack : (struct tkp_extent){0, 0},
-                             record, at);
+                             task ? task : &plain, record, at);
 }
 
 /* XPACLRI is a hint, so cores without pointer authentication pass over it. XPACI would trap. */

@@ -225,28 +225,29 @@ static inline void begin_in_program(struct walker *walker, uintptr_t fp, struct 
     }
 }
 
-__attribute__((noinline, cold)) static void set_aside_labels(struct tkp_extent stack,
-                                                             struct tkp_record *record)
+/* Those of another stack are set aside at once. */
+__attribute__((noinline, cold)) static void
+copy_labels(struct tkp_extent stack, const struct task *task, tkp_address *frames)
 {
-    for (uint32_t i = 0; i < tkp_record_label_count(record); i++) {
-        struct tkp_label *const label = &tkp_record_labels(record)[i];
-        if (label->place != TKP_PLACE_TASK &&
-            label_depth(label, stack.start + stack.size) > stack.size + 16)
-            label->place = TKP_PLACE_ELSEWHERE;
+    struct tkp_label *copy = (struct tkp_label *)frames;
+    for (const struct tkp_label *label = task_labels_end(task); label != task->labels;) {
+        const bool is_elsewhere = label_depth(--label, stack.start + stack.size) > stack.size + 16;
+        *--copy = label_at(label, is_elsewhere ? TKP_PLACE_ELSEWHERE : label->place);
     }
 }
 
 enum tkp_walk_end tkp_machine_walk(uintptr_t *root, struct tkp_extent stack,
-                                   const struct tkp_interrupted *at, struct tkp_record *record)
+                                   const struct tkp_interrupted *at, struct tkp_record *record,
+                                   const struct task *task)
 {
     const uintptr_t sp = at->sp;
     const uintptr_t pc = record->pc = at->pc;
     uintptr_t fp = at->fp;
     tkp_address *frames = record->words;
     struct tkp_record *labelled = NULL;
-    if (tkp_record_label_count(record)) {
+    if (task) {
         frames = tkp_record_frames(labelled = record);
-        set_aside_labels(stack, record);
+        copy_labels(stack, task, frames);
     }
     record->lr = 0;
     record->gap = 0;
