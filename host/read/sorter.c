@@ -167,6 +167,12 @@ static bool is_echo(const struct sorter *sorter, const struct packet *packet)
            (packet->sequence >= BOOT_PACKETS || age_of(sorter, packet) == 0);
 }
 
+/* A boot may end while it is still held, and the next may begin alike. */
+static bool begins_held_again(const struct sorter *sorter, const struct packet *packet)
+{
+    return packet_is_boot(packet) && sorter->held_count > 1;
+}
+
 void sorter_add(struct sorter *sorter, const struct packet *packet)
 {
     const bool may_be_booting = sorter->held_count && sorter->held->sequence < BOOT_PACKETS;
@@ -179,7 +185,8 @@ void sorter_add(struct sorter *sorter, const struct packet *packet)
         sorter->is_overtaken = true;
         if (sorter->held_count && follows(packet, sorter->held))
             pass_held(sorter);
-    } else if (is_held(sorter, packet) || (is_echo(sorter, packet) && !may_be_booting)) {
+    } else if ((is_held(sorter, packet) && !begins_held_again(sorter, packet)) ||
+               (is_echo(sorter, packet) && !may_be_booting)) {
         return;
     } else if (sorter->held_count) {
         settle(sorter);

@@ -254,6 +254,16 @@ TEST(an_emulator_that_boots_alike_twice_gives_two_runs)
     }
 }
 
+TEST(a_board_that_resets_again_and_again_gives_a_run_for_each_boot)
+{
+    g_autoptr(recording_t) recording = recording_make((struct plan){1, 1, 200, 48});
+    for (guint end = 2; end < 2 * SORTER_WINDOW; end++) {
+        const struct outcome outcome = READ_STRETCHES(recording, 0, ALL, 0, end, 0, end, 0, ALL);
+        assert_int_equal(outcome.health.runs, 4);
+        assert_int_equal(outcome.health.capture.damaged_packets, 0);
+    }
+}
+
 /* A boot with the same id that is first heard further on than the last one got looks like a gap. */
 static void check_splices(const struct recording *first, const struct recording *second,
                           bool same_id)
@@ -441,6 +451,7 @@ int main(void)
         cmocka_unit_test(packets_that_change_places_or_come_again_cost_nothing),
         cmocka_unit_test(what_is_sent_again_long_after_a_loss_is_not_another_run),
         cmocka_unit_test(an_emulator_that_boots_alike_twice_gives_two_runs),
+        cmocka_unit_test(a_board_that_resets_again_and_again_gives_a_run_for_each_boot),
         cmocka_unit_test(a_reboot_at_any_packet_that_loses_any_of_its_first_invents_nothing),
         cmocka_unit_test(in_version_1_the_next_header_shows_a_reboot_within_a_segment),
         cmocka_unit_test(a_dump_whose_ring_has_a_damaged_head_gives_no_sample_twice),
