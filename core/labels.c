@@ -112,6 +112,14 @@ TKP_COLD void tkp_label_unwind(uint32_t depth)
         tkp_label_pop();
 }
 
+TKP_COLD void tkp_label_reset(void)
+{
+    struct task *const task = tkp_find_task();
+    if (task)
+        task->suppressed = 0;
+    tkp_label_unwind(0);
+}
+
 void tkp_suppress_begin(void)
 {
     struct task *const task = tkp_find_task();

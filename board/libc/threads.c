@@ -6,12 +6,16 @@
 #include "board.h"
 #include "cpu.h"
 #include "profiler.h"
+#include "tickprof/tickprof.h"
 
 #define CLONE_THREAD 0x10000
 #define NAP_US 250
 #define PATIENCE_US 20000 /* for a core that is still starting, or whose thread is just ending */
 
+/* Only a program that has these links them. */
 extern __attribute__((weak)) const char pthread_create[];
+#pragma weak tkp_label_reset
+#pragma weak tkp_task_switch
 
 enum state {
     ABSENT_OR_BUSY,
@@ -81,6 +85,10 @@ void thread_end_and_take_next(struct exception_frame *frame)
 {
     struct core *const core = &cores[this_core()];
     profiler_stop_core(NULL);
+    if (tkp_task_switch)
+        tkp_task_switch(NULL);
+    if (tkp_label_reset)
+        tkp_label_reset();
     if (core->cleared_at_end)
         *core->cleared_at_end = 0;
     core->state = IDLE;

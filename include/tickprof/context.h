@@ -39,6 +39,9 @@ void tkp_label_number(uint32_t number);
 uint32_t tkp_label_depth(void);
 void tkp_label_unwind(uint32_t depth);
 
+/* Ends every label and all suppression, as for a worker whose job was cut short. */
+void tkp_label_reset(void);
+
 /* ---- Names that are made at run time --------------------------------------------------------- */
 
 /* Puts the first TKP_MAX_NAME bytes of `text` in the table, and gives the name to use for it. If

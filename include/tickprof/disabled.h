@@ -32,6 +32,7 @@
 #define tkp_label_pop() TKP_OMIT(tkp_label_pop())
 #define tkp_label_number(...) TKP_OMIT(tkp_label_number(__VA_ARGS__))
 #define tkp_label_depth() TKP_OMIT_GIVING(tkp_label_depth(), (uint32_t)0)
+#define tkp_label_reset() TKP_OMIT(tkp_label_reset())
 #define tkp_label_unwind(...) TKP_OMIT(tkp_label_unwind(__VA_ARGS__))
 #define tkp_name_register(...) TKP_OMIT_GIVING(tkp_name_register(__VA_ARGS__), (const char *)"")
 #define tkp_name_release(...) TKP_OMIT(tkp_name_release(__VA_ARGS__))

@@ -153,6 +153,15 @@ TEST(a_name_reaches_a_host_that_attaches_late_and_sleep_is_idle)
     assert_near(number(report_of(firmware.files), "cpu_load"), 0.1 / 3, 0.01);
 }
 
+TEST(a_thread_inherits_nothing_from_the_last_one_on_its_core)
+{
+    const char *const files = run_firmware("successors.c", "").files;
+    const char *const stacks = folded(files);
+    assert_true(matching(stacks, "successor") > 20);
+    assert_int_equal(matching(stacks, "left.*successor|suppressed"), 0);
+    assert_int_equal(matching(folded(text("%s --task gone", files)), "successor"), 0);
+}
+
 TEST(a_flight_recorder_keeps_labels_names_and_events)
 {
     const char *const files = run_labels("RECORDER=yes ARENA=262144");
@@ -325,6 +334,7 @@ int main(void)
         TEST_WITH(labels_show_at_their_true_places_and_events_add_up, "native clang -O2"),
         cmocka_unit_test(events_lie_on_the_samples_own_axis_and_a_report_can_be_cut_by_time),
         cmocka_unit_test(a_name_reaches_a_host_that_attaches_late_and_sleep_is_idle),
+        cmocka_unit_test(a_thread_inherits_nothing_from_the_last_one_on_its_core),
         cmocka_unit_test(a_flight_recorder_keeps_labels_names_and_events),
         cmocka_unit_test(a_flood_of_events_is_counted_costs_no_sample_and_makes_no_false_span),
         cmocka_unit_test(three_tasks_on_two_cores_get_their_shares_and_only_their_own_frames),
