@@ -7,7 +7,7 @@ WARNINGS := -std=c11 -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wm
 
 # ---- This machine
 CFLAGS ?= -O2 -g
-HOST_PACKAGES := libdw libelf glib-2.0 jansson zlib libisal sqlite3 capstone libprotobuf-c
+HOST_PACKAGES := libdw libelf glib-2.0 jansson zlib libisal libzstd sqlite3 capstone libprotobuf-c
 HOST_CPPFLAGS = -D_GNU_SOURCE -Iinclude -Ihost -I$(BUILD)/generated \
 	$(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(HOST_PACKAGES)))
 # host/symbols/capstone.c loads Capstone when it is needed.

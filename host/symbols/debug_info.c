@@ -35,7 +35,8 @@ struct debug_info {
     struct names *names;
     struct sections *sections;
     struct units *finder;
-    GHashTable *units; /* by Dwarf_CU */
+    GHashTable *units;     /* by Dwarf_CU */
+    GHashTable *skeletons; /* their entries, by the Dwarf_CU in the .dwo file */
     GPtrArray *scopes;
     GHashTable *tables; /* of lines, by Dwarf_CU */
     GHashTable *paths;  /* their names of files to full ones */
@@ -62,6 +63,7 @@ struct debug_info *debug_info_new(const struct image *image, struct names *names
     info->sections = image->sections;
     info->finder = units_new(image);
     info->units = g_hash_table_new_full(NULL, NULL, NULL, free_unit);
+    info->skeletons = g_hash_table_new(NULL, NULL);
     info->scopes = g_ptr_array_new_with_free_func(free_scope);
     info->tables = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)line_table_free);
     info->paths = g_hash_table_new(NULL, NULL);
@@ -72,10 +74,23 @@ void debug_info_free(struct debug_info *info)
 {
     units_free(info->finder);
     g_hash_table_unref(info->units);
+    g_hash_table_unref(info->skeletons);
     g_ptr_array_unref(info->scopes);
     g_hash_table_unref(info->tables);
     g_hash_table_unref(info->paths);
     g_free(info);
+}
+
+/* With -gsplit-dwarf a unit is only a skeleton, with the lines. Its entries are in a .dwo file. */
+static Dwarf_Die entries_of(struct debug_info *info, Dwarf_Die *unit)
+{
+    uint8_t type;
+    Dwarf_Die split;
+    if (dwarf_cu_info(unit->cu, NULL, &type, NULL, &split, NULL, NULL, NULL) != 0 ||
+        type != DW_UT_skeleton || !split.cu)
+        return *unit;
+    g_hash_table_insert(info->skeletons, split.cu, unit);
+    return split;
 }
 
 static struct unit *find_unit(struct debug_info *info, uint64_t address)
@@ -151,7 +166,8 @@ static struct scope *find_function(struct debug_info *info, struct unit *unit, u
     while (!scope && !unit->has_nested) {
         unit->has_nested = unit->functions != NULL;
         unit->functions = unit->functions ? g_array_set_size(unit->functions, 0) : intervals_new();
-        index_functions(info, unit, &unit->die, 0);
+        Dwarf_Die entries = entries_of(info, &unit->die);
+        index_functions(info, unit, &entries, 0);
         intervals_index(unit->functions);
         scope = intervals_find(unit->functions, address);
     }
@@ -208,7 +224,8 @@ static const char *file_attribute(struct debug_info *info, Dwarf_Die *die, unsig
     if (dwarf_formudata(dwarf_attr_integrate(die, name, &attribute), &index) != 0 ||
         !dwarf_cu_die(attribute.cu, &owner, NULL, NULL, NULL, NULL, NULL, NULL))
         return NULL;
-    return full_path(info, &owner, index);
+    Dwarf_Die *const skeleton = g_hash_table_lookup(info->skeletons, attribute.cu);
+    return full_path(info, skeleton ? skeleton : &owner, index);
 }
 
 static unsigned line_attribute(Dwarf_Die *die, unsigned name)

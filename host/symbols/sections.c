@@ -2,11 +2,13 @@
 
 #include <gelf.h>
 #include <isa-l/igzip_lib.h>
+#include <zstd.h>
 
 #include "heap.h"
 
 #define LARGE_SIZE (4 << 20) /* of a section, unpacked */
 #define UNIT_LENGTH_MAX_SIZE 12
+#define COMPRESSED_BY_ZSTD 2 /* ELFCOMPRESS_ZSTD, which libelf 0.188 does not know */
 
 struct packed {
     Elf_Data *data; /* its d_buf is `plain` */
@@ -70,12 +72,13 @@ static struct bytes unpack_unit(struct packed *packed, uint64_t offset)
     return (struct bytes){packed->plain + MIN(offset, packed->done), packed->plain + packed->done};
 }
 
-/* NULL leaves it to libdw: another method than zlib's, or more than ISA-L's 32 bits count. */
+/* NULL leaves it to libdw: an unknown method, or more than ISA-L's 32 bits count. */
 static struct packed *take_over(Elf_Scn *section)
 {
     GElf_Chdr header;
     Elf_Data *const data = elf_getdata(section, NULL);
-    if (!data || !gelf_getchdr(section, &header) || header.ch_type != ELFCOMPRESS_ZLIB ||
+    if (!data || !gelf_getchdr(section, &header) ||
+        (header.ch_type != ELFCOMPRESS_ZLIB && header.ch_type != COMPRESSED_BY_ZSTD) ||
         data->d_size < sizeof header || MAX(data->d_size, header.ch_size) > UINT32_MAX)
         return NULL;
     if (header.ch_size >= LARGE_SIZE)
@@ -90,9 +93,14 @@ static struct packed *take_over(Elf_Scn *section)
     packed->inflater.crc_flag = ISAL_ZLIB;
     packed->inflater.next_in = (uint8_t *)data->d_buf + sizeof header;
     packed->inflater.avail_in = (uint32_t)(data->d_size - sizeof header);
+    if (header.ch_type == COMPRESSED_BY_ZSTD) { /* quick enough to take whole */
+        const size_t size = ZSTD_decompress(packed->plain, packed->size, packed->inflater.next_in,
+                                            packed->inflater.avail_in);
+        packed->done = packed->size = ZSTD_isError(size) ? 0 : (uint32_t)size;
+    }
     data->d_type = ELF_T_BYTE;
     data->d_buf = packed->plain;
-    data->d_size = 0;
+    data->d_size = packed->done;
     return packed;
 }
 

@@ -162,6 +162,8 @@ Dwarf_Die *units_find(struct units *units, uint64_t address)
 
 Dwarf_Die units_in_whole(struct units *units, Dwarf_Die die)
 {
+    if (dwarf_getelf(dwarf_cu_getdwarf(die.cu)) != dwarf_getelf(units->image->dwarf))
+        return die; /* it is in a .dwo file */
     sections_unpack_all(units->image->sections);
     Dwarf_Die same;
     return dwarf_offdie(units->image->dwarf, dwarf_dieoffset(&die), &same) ? same : die;

@@ -50,10 +50,12 @@ static void compare(const char *elf, bool inlines_across_files)
 {
     const char *const plain = scratch("plain");
     const char *const packed = scratch("packed");
-    output_of("objcopy -R .debug_aranges %s %s && objcopy --compress-debug-sections %s %s", elf,
-              plain, elf, packed);
+    const char *const by_zstd = scratch("zstd");
+    output_of("objcopy -R .debug_aranges %s %s && objcopy --compress-debug-sections %s %s && "
+              "objcopy --compress-debug-sections=zstd %s %s",
+              elf, plain, elf, packed, elf, by_zstd);
     const char *const functions[] = {"first", "last"};
-    const char *const forms[] = {elf, packed};
+    const char *const forms[] = {elf, packed, by_zstd};
     g_autoptr(program_t) reference = opened(plain);
     for (size_t i = 0; i < COUNT(functions); i++) {
         const char *const expected = places_in(reference, functions[i]);
@@ -82,6 +84,24 @@ TEST(after_lto_an_inlined_function_is_found_in_an_earlier_or_a_later_unit)
 {
     compare(compiled("gcc -flto"), true);
     compare(compiled("clang -flto -fuse-ld=lld -Wl,-mllvm,-generate-arange-section"), true);
+}
+
+TEST(split_dwarf_gives_the_places_that_whole_dwarf_does)
+{
+    const char *const compilers[] = {"gcc", "gcc -gdwarf-4", "clang", "clang -gdwarf-4"};
+    for (size_t i = 0; i < COUNT(compilers); i++) {
+        const char *places[2];
+        for (size_t split = 0; split < 2; split++) {
+            g_autoptr(program_t) program =
+                opened(compiled(text("%s %s", compilers[i], split ? "-gsplit-dwarf" : "")));
+            places[split] = places_in(program, "last");
+        }
+        assert_contains(places[0], "local");
+        assert_string_equal(places[1], places[0]);
+    }
+    output_of("rm %s*.dwo", scratch(""));
+    g_autoptr(program_t) program = opened(scratch("program"));
+    assert_contains(places_in(program, "last"), "last.c:4\n");
 }
 
 TEST(reading_leaves_the_file_as_it_was)
@@ -145,6 +165,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_unit_far_into_a_file_has_its_places_whether_compressed_or_not),
         cmocka_unit_test(after_lto_an_inlined_function_is_found_in_an_earlier_or_a_later_unit),
+        cmocka_unit_test(split_dwarf_gives_the_places_that_whole_dwarf_does),
         cmocka_unit_test(reading_leaves_the_file_as_it_was),
         cmocka_unit_test(damaged_ranges_or_compressed_sections_leave_the_symbols),
         cmocka_unit_test(intervals_are_sorted_by_start_and_else_stay_in_order),
