@@ -23,6 +23,8 @@ static const struct program programs[] = {
     LIBRARY("LZ4", "lz4"),
     LIBRARY("Mbed TLS", "mbedtls"),
     LIBRARY("cJSON", "cjson"),
+    LIBRARY("bzip2", "bzip2"),
+    LIBRARY("MuJS", "mujs"),
 };
 
 static double samples_in(const char *run)

@@ -1,6 +1,6 @@
 # Real programs of different shapes, for the board and for this machine. Each is a driver in this
 # folder and a library that is built from its Debian source package, after which it is named.
-LIBRARIES := sqlite3 lua5.4 lz4 mbedtls cjson
+LIBRARIES := sqlite3 lua5.4 lz4 mbedtls cjson bzip2 mujs
 PROGRAMS := $(BENCH)/programs
 of_each = $(LIBRARIES:%=$(PROGRAMS)/%/$(1))
 
@@ -12,8 +12,10 @@ flags_lua5.4 := -DLUA_USE_POSIX '-Dluai_makeseed(state)=1' '-Dl_randomizePivot()
 sources_lz4 = $(wildcard $(SYSROOT)/lz4/lib/*.c)
 sources_mbedtls = $(wildcard $(SYSROOT)/mbedtls/library/*.c)
 sources_cjson = $(SYSROOT)/cjson/cJSON.c
+sources_bzip2 = $(patsubst %,$(SYSROOT)/bzip2/%.c,blocksort bzlib compress crctable decompress huffman randtable)
+sources_mujs = $(SYSROOT)/mujs/one.c
 LIBRARY_SOURCES := $(LIBRARIES:%=$(SYSROOT)/%)
-LIBRARY_HEADERS := $(addprefix -isystem $(SYSROOT)/,lua5.4/src lz4/lib mbedtls/include cjson)
+LIBRARY_HEADERS := $(addprefix -isystem $(SYSROOT)/,lua5.4/src lz4/lib mbedtls/include cjson bzip2 mujs)
 AMALGAMATION_HEADER := -isystem $(PROGRAMS)/amalgamation
 
 $(LIBRARY_SOURCES):
