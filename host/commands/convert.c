@@ -49,6 +49,9 @@ static const char *format_of_file(const char *path)
         for (const char *const *ending = (*writer)->endings; ending && *ending; ending++)
             if (g_str_has_suffix(name, *ending))
                 return (*writer)->name;
+    if (g_regex_match_simple("\\.(svg|png|pdf)$", name, 0, 0))
+        print_note("tickprof draws no pictures, so this file gets trace JSON. For a flame graph, "
+                   "end its name with .html.");
     return DEFAULT_FORMAT;
 }
 

@@ -36,6 +36,7 @@ TEST(the_format_follows_from_the_name_and_gz_compresses)
         output_of("cmp <(%s %s/*) <(tickprof convert - --format %s" ELF " < " DEMO "/capture.tkp)",
                   cases[i][2], path, cases[i][1]);
     }
+    assert_contains(run("tickprof convert " DEMO_FILES " -o %s", scratch("a.svg")).err, ".html");
     assert_contains(output_of("tickprof convert " DEMO_FILES " --format pprof | gunzip | strings"),
                     "nanoseconds");
 }
