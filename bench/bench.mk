@@ -23,6 +23,7 @@ bench_text := $(TIMED_DEMO)
 bench_unprofiled := $(TIMED_DEMO) APP_CFLAGS=-DUNPROFILED
 bench_costs := SRC=bench/costs.c APP_CFLAGS=-Iarch/aarch64
 bench_costs_cores := SRC=bench/costs.c APP_CFLAGS="-Iarch/aarch64 -DCORES"
+bench_costs_recorder := SRC=bench/costs.c APP_CFLAGS="-Iarch/aarch64 -DRECORDER" RECORDER=yes ARENA=12288
 
 # Real runs of a million samples or a little more: ten seconds of a board's time at 100 kHz.
 LONG := APP_LIBS=-Wl,--wrap=main HZ=100000
@@ -59,6 +60,6 @@ bench:
 run-bench: $(TICKPROF) $(BENCH)/bench $(BENCH)/handler_gperftools
 	@$(BENCH)/bench $(PARTS)
 
-$(call part_needs,runtime,$(call captures,costs costs_cores binary))
+$(call part_needs,runtime,$(call captures,costs costs_cores costs_recorder binary))
 
 include bench/programs/programs.mk $(wildcard bench/parts/*.mk)

@@ -1,6 +1,6 @@
 /* Firmware that prints the instructions in calls of the runtime, with their arguments and the port,
  * on real stacks. The PMU's count is exact under QEMU's -icount. With CORES it links
- * pthread_create(), and so has four. */
+ * pthread_create(), and so has four. RECORDER says that it is built as a flight recorder. */
 #include <pthread.h>
 #include <stdio.h>
 
@@ -8,8 +8,15 @@
 #include "tickprof/tickprof.h"
 
 #define CALLS 200
+#define MARKERS_A_RING 200 /* at least, in the recorder's arena */
 #define INST_RETIRED 0x08
 #define KEEP __attribute__((noinline))
+
+#ifdef RECORDER
+#define SLOWEST_SAMPLE sample_after_markers
+#else
+#define SLOWEST_SAMPLE sample
+#endif
 
 #ifdef CORES
 __attribute__((used)) static __typeof__(pthread_create) *const wants_cores = pthread_create;
@@ -45,6 +52,14 @@ KEEP static uint64_t sample_here(void)
 {
     sample(); /* lets a period pass, so that the call is within its limit */
     return INSTRUCTIONS_IN(tkp_sample_here());
+}
+
+/* A flight recorder has most to do when it must drop its smallest records. */
+__attribute__((unused)) static uint64_t sample_after_markers(void)
+{
+    for (int i = 0; i < MARKERS_A_RING; i++)
+        tkp_mark("marker");
+    return sample();
 }
 
 /* The arguments are worked out between the two readings, since these are in no loop. */
@@ -109,7 +124,7 @@ int main(void)
     print("sample", sample, 16, 0);
     print("sample_labelled", sample, 16, 3);
     lateness = READ_SYSREG(cntfrq_el0) / 400; /* over two periods, which is the longest way */
-    print("sample_deepest", sample, TKP_MAX_DEPTH + 10, 0);
+    print("sample_deepest", SLOWEST_SAMPLE, TKP_MAX_DEPTH + 10, 0);
 #endif
     tkp_task_begin(&tasks[0], "one", NULL, NULL, NULL);
     tkp_task_begin(&tasks[1], "two", NULL, (char *)__builtin_frame_address(0) - 0x10000,
@@ -117,7 +132,7 @@ int main(void)
     print("switch", switch_task, 3, 0);
     print("marker", mark, 3, 0);
 #ifndef CORES
-    print("sample_fullest", sample, TKP_MAX_DEPTH, TKP_MAX_LABELS);
+    print("sample_fullest", SLOWEST_SAMPLE, TKP_MAX_DEPTH, TKP_MAX_LABELS);
     print("call_fullest", sample_here, TKP_MAX_DEPTH, TKP_MAX_LABELS);
 #endif
     tkp_task_switch(NULL);

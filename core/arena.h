@@ -133,7 +133,8 @@ _Static_assert(offsetof(struct tkp_arena, cores) == offsetof(struct tkp_arena, n
 
 /* What a flight recorder does otherwise. Only firmware that asks for one links the code. */
 struct tkp_recorder {
-    bool (*make_room)(struct tkp_core *core, uint32_t need);
+    uint32_t (*make_room)(struct tkp_core *core, uint32_t need); /* as tkp_ring_spare() */
+    void (*commit)(struct tkp_core *core, const struct tkp_record *record, uint32_t size);
     void (*clean)(const volatile void *bytes, size_t size);
     void (*wait_for_cores)(struct tkp_arena *arena);
 };

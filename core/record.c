@@ -3,7 +3,7 @@
 uint32_t tkp_ring_spare(struct tkp_core *core, uint32_t need)
 {
     if (tkp_the_recorder)
-        return tkp_the_recorder->make_room(core, need) ? core->ring.size : 0;
+        return tkp_the_recorder->make_room(core, need);
     const uint32_t room = ring_room(&core->ring);
     return room > need ? room - need : 0;
 }
@@ -22,10 +22,10 @@ void tkp_count_easy_bytes(struct tkp_core *core)
 void tkp_record_commit(struct tkp_core *core, const struct tkp_record *record)
 {
     const uint32_t size = tkp_record_size(record);
-    if (tkp_the_recorder)
-        tkp_the_recorder->clean(record, size);
+    if (tkp_the_recorder) {
+        tkp_the_recorder->commit(core, record, size);
+        return;
+    }
     ring_advance(&core->ring, tkp_ring_next(&core->ring, ring_head(&core->ring), size));
-    if (tkp_the_recorder)
-        tkp_the_recorder->clean(core, offsetof(struct tkp_core, state));
     tkp_count_easy_bytes(core);
 }

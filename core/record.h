@@ -11,7 +11,7 @@ static inline uint32_t ring_head(const struct tkp_ring *ring)
 
 /* The bytes from the head to the tail. A record needs more than its size, or the ring could come to
  * look empty. */
-static inline uint32_t ring_room(const struct tkp_ring *ring)
+static inline __attribute__((always_inline)) uint32_t ring_room(const struct tkp_ring *ring)
 {
     /* Pairs with the drain's release: it has finished reading what is about to be overwritten. */
     const uint32_t tail = atomic_load_explicit(&ring->tail, memory_order_acquire);

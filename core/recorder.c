@@ -10,31 +10,54 @@
 /* A core may have died with its flag raised. One that lives lowers it far sooner than this. */
 #define PATIENCE 1000000
 
-/* Memory holds whole records from the tail to the head at every moment: the tail is cleaned before
- * a record is overwritten, and a record before the head. */
-static bool make_room(struct tkp_core *core, uint32_t need)
+/* Drops the oldest records, until more than `lacking` bytes have come free. */
+static void drop_oldest(struct tkp_core *core, uint32_t lacking)
 {
     struct tkp_ring *const ring = &core->ring;
-    bool has_room;
-    atomic_store_explicit(&core->overwriting, true, memory_order_relaxed);
-    atomic_thread_fence(memory_order_seq_cst);
-    while (!(has_room = ring_room(ring) > need) &&
-           !tkp_the_arena->stream.busy) { /* once for each 40 bytes of that */
-        const uint32_t tail = atomic_load_explicit(&ring->tail, memory_order_relaxed);
-        const struct tkp_record *const oldest = tkp_core_record(core, tail);
-        uint64_t time = tkp_record_when(oldest);
+    uint32_t tail = atomic_load_explicit(&ring->tail, memory_order_relaxed);
+    const struct tkp_record *oldest;
+    int32_t goal = (int32_t)(tail + lacking);
+    do { /* at most once for each 40 bytes */
+        oldest = tkp_core_record(core, tail);
         if (tkp_record_held(oldest) == TKP_HELD_SAMPLE) {
             core->track.sampled += oldest->weight; /* so the host can count what it never got */
             core->track.segment = 0;
-            time *= oldest->interval_ns == core->interval_ns ? core->schedule.period : 0;
         }
-        core->left_until = time;
-        atomic_store_explicit(&ring->tail, tkp_ring_next(ring, tail, tkp_record_size(oldest)),
-                              memory_order_release);
-    }
+        const uint32_t next = tkp_ring_next(ring, tail, tkp_record_size(oldest));
+        if (TKP_RARELY(!next))
+            goal -= (int32_t)ring->size;
+        tail = next;
+    } while ((int32_t)tail <= goal);
+    uint64_t time = tkp_record_when(oldest);
+    if (tkp_record_held(oldest) == TKP_HELD_SAMPLE)
+        time *= oldest->interval_ns == core->interval_ns ? core->schedule.period : 0;
+    core->left_until = time;
+    atomic_store_explicit(&ring->tail, tail, memory_order_release);
+}
+
+/* Memory holds whole records from the tail to the head at every moment: the tail is cleaned before
+ * a record is overwritten, and a record before the head. */
+static uint32_t make_room(struct tkp_core *core, uint32_t need)
+{
+    struct tkp_ring *const ring = &core->ring;
+    atomic_store_explicit(&core->overwriting, true, memory_order_relaxed);
+    atomic_thread_fence(memory_order_seq_cst);
+    const bool is_flushing = tkp_the_arena->stream.busy; /* first, since a flush moves the tail */
+    const uint32_t room = ring_room(ring);
+    if (room <= need && !is_flushing)
+        drop_oldest(core, need - room);
     atomic_store_explicit(&core->overwriting, false, memory_order_release);
+    const uint32_t spare = room > need || !is_flushing ? ring->size : 0;
     tkp_port_clean(ring, sizeof *ring);
-    return has_room;
+    return spare;
+}
+
+static void commit(struct tkp_core *core, const struct tkp_record *record, uint32_t size)
+{
+    const uint32_t head = tkp_ring_next(&core->ring, ring_head(&core->ring), size);
+    tkp_port_clean(record, size);
+    ring_advance(&core->ring, head);
+    tkp_port_clean(core, offsetof(struct tkp_core, state));
 }
 
 /* The port's own address would come from a table that needs relocating. */
@@ -60,6 +83,7 @@ TKP_COLD enum tkp_status tkp_init_recorder(const struct tkp_config *config)
         return status;
     struct tkp_arena *const arena = tkp_the_arena;
     recorder.make_room = make_room;
+    recorder.commit = commit;
     recorder.clean = clean;
     recorder.wait_for_cores = wait_for_cores;
     tkp_the_recorder = &recorder;

@@ -45,24 +45,25 @@ static inline __attribute__((always_inline)) void walk_on(struct walk *walk, uin
 {
     uint64_t lowest;
 #if defined(__aarch64__) && !TKP_HOSTED
-    /* The loop below, two steps a turn. Compilers take a quarter more instructions for it. */
-    uintptr_t lr;
-    __asm__("1: ldp %[fp], %[lr], [%[fp]]\n"
-            "   str %w[lr], [%[out]], #4\n"
+    /* The loop below, two steps a turn. Compilers take a third more instructions for it. */
+    uintptr_t first, second;
+    __asm__("1: ldp %[fp], %[first], [%[fp]]\n"
             "   sub %[lowest], %[last], %[fp]\n"
             "   ror %[lowest], %[lowest], #3\n"
             "   cmp %[lowest], %[height]\n"
             "   b.hs 2f\n"
-            "   ldp %[fp], %[lr], [%[fp]]\n"
-            "   str %w[lr], [%[out]], #4\n"
+            "   ldp %[fp], %[second], [%[fp]]\n"
+            "   stp %w[first], %w[second], [%[out]], #8\n"
             "   sub %[height], %[last], %[fp]\n"
             "   ror %[height], %[height], #3\n"
             "   cmp %[height], %[lowest]\n"
             "   ccmp %[out], %[end], #2, lo\n"
             "   b.ls 1b\n"
-            "2:"
+            "   b 3f\n"
+            "2: str %w[first], [%[out]], #4\n"
+            "3:"
             : [fp] "+&r"(walk->fp), [out] "+&r"(walk->out), [height] "+&r"(height),
-              [lowest] "=&r"(lowest), [lr] "=&r"(lr)
+              [lowest] "=&r"(lowest), [first] "=&r"(first), [second] "=&r"(second)
             : [last] "r"(last), [end] "r"(walk->end)
             : "cc", "memory");
 #else

@@ -8,7 +8,9 @@
 void tkp_port_clean(const volatile void *bytes, size_t size)
 {
     const uintptr_t line = (uintptr_t)4 << (READ_SYSREG(ctr_el0) >> 16 & 15);
-    for (uintptr_t at = (uintptr_t)bytes & -line; at < (uintptr_t)bytes + size; at += line)
+    uintptr_t at = (uintptr_t)bytes & -line;
+    do
         __asm__ volatile("dc cvac, %0" : : "r"(at) : "memory");
+    while ((at += line) < (uintptr_t)bytes + size);
     DSB();
 }

@@ -16,6 +16,15 @@ static double cost(const char *run, const char *name, enum which which)
                             built("bench/%s/capture.tkp", run), which));
 }
 
+static void measure_masking(const char *run, const char *mode)
+{
+    row(text("Masked at the depth limit, %s", mode), cost(run, "sample_deepest", MOST), AT_MOST,
+        999, NULL, 0);
+    row("The same with all 12 labels",
+        MAX(cost(run, "sample_fullest", MOST), cost(run, "call_fullest", MOST)), AT_MOST, 999, NULL,
+        0);
+}
+
 static void measure_sampler(void)
 {
     const double gperftools = gperftools_instructions();
@@ -27,10 +36,10 @@ static void measure_sampler(void)
     row("The same, at most", cost("costs", "sample", MOST), AT_MOST, 330, NULL, 0);
     row_alone("The same among three labels", cost("costs", "sample_labelled", MEAN));
     row("A sample of that steady stack, end to end", steady, AT_MOST, 986, GPERFTOOLS, gperftools);
-    row("Masked, at the depth limit", cost("costs", "sample_deepest", MOST), AT_MOST, 999, NULL, 0);
-    row("Masked, with all 12 labels too",
-        MAX(cost("costs", "sample_fullest", MOST), cost("costs", "call_fullest", MOST)), AT_MOST,
-        999, NULL, 0);
+    row_alone("tkp_sample at depth 16 in a flight recorder",
+              cost("costs_recorder", "sample", MEAN));
+    measure_masking("costs", "streaming");
+    measure_masking("costs_recorder", "in a flight recorder");
 }
 
 static void measure_context(const char *run, const char *cores)
@@ -65,6 +74,7 @@ static void measure(void)
     measure_sampler();
     measure_context("costs", "one core");
     measure_context("costs_cores", "four cores");
+    row_alone("A marker in a flight recorder", cost("costs_recorder", "marker", MEAN));
     measure_size();
 }
 

@@ -49,6 +49,7 @@ static GHashTable *read_functions(const char *elf)
                             (gpointer)found);
         } else if (matched("\\t(bl?r)\\t", *line)) {
             g_ptr_array_add(function->calls, "make_room");
+            g_ptr_array_add(function->calls, "commit");
         }
     }
     return functions;
