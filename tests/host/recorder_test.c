@@ -2,6 +2,7 @@
  * last two see only what was cleaned from the cache. */
 #include "arena.h"
 #include "read/capture.h"
+#include "record.h"
 #include "support/command.h"
 #include "support/fake_target.h"
 
@@ -104,6 +105,18 @@ TEST(memory_holds_the_newest_samples_after_each_one)
     for (unsigned n = 200; n < 400; n++) {
         take(n, 1);
         assert_newest(fake.memory, ARENA_SIZE, n);
+    }
+}
+
+TEST(a_recorder_drops_no_more_than_it_must)
+{
+    start();
+    take(0, 200);
+    const struct tkp_core *const core = tkp_the_arena->cores;
+    const uint32_t need = record_need(core->task);
+    for (unsigned n = 200; n < 2000; n++) {
+        take(n, 1);
+        assert_in_range(ring_room(&core->ring), 1, need + TKP_PLAIN_RECORD_MAX);
     }
 }
 
@@ -242,6 +255,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_flush_sends_the_newest_samples_and_the_drain_none),
         cmocka_unit_test(memory_holds_the_newest_samples_after_each_one),
+        cmocka_unit_test(a_recorder_drops_no_more_than_it_must),
         cmocka_unit_test(a_dump_in_the_middle_of_a_write_has_all_before_it),
         cmocka_unit_test(a_reset_keeps_the_samples_for_one_recovery),
         cmocka_unit_test(decayed_memory_is_read_without_a_fault),
