@@ -76,6 +76,11 @@ static void measure_short_captures(void)
         number_from(
             text("size -A %s | awk '/^.debug_/ { sum += $2 } END { print sum / 1e6 }'", large)),
         AT_LEAST, 100, NULL, 0);
+    row_alone("MB of code in it",
+              number_from(text("size -A %s | awk '/^.text/ { print $2 / 1e6 }'", large)));
+    const char *const store = scratch("large.store");
+    row_alone("Milliseconds to its first merge, which hashes that",
+              1000 * seconds_of(text("rm -f %s; tickprof merge %s %s", store, store, capture)));
 }
 
 static void measure(void)

@@ -2,6 +2,7 @@
 
 #include <zlib.h>
 
+#include "progress.h"
 #include "text.h"
 
 struct catalog {
@@ -91,8 +92,11 @@ int64_t catalog_build(struct catalog *catalog, struct module *module, bool is_li
         database_each(catalog->database, TABLE_SYMBOLS, ROW(NUMBER(id)), recognise_symbol, &known);
         const GPtrArray *const symbols = symtab_symbols(known.symtab);
         symbols_link_namesakes(symbols);
-        for (guint i = 0; i < symbols->len; i++)
+        for (guint i = 0; i < symbols->len; i++) {
+            progress_show("Hashing", i, symbols->len);
             add_symbol(catalog, module, id, symbols->pdata[i]);
+        }
+        progress_end();
     }
     return remember(catalog, module, id);
 }

@@ -1,6 +1,7 @@
 #include "match.h"
 
 #include "catalog.h"
+#include "progress.h"
 #include "text.h"
 
 #define NAMES_IN_A_NOTE 8
@@ -57,6 +58,7 @@ static GArray *list_claims(const struct stored_build *build, struct module *modu
 
     GArray *const claims = g_array_new(false, false, sizeof(struct claim));
     for (guint i = 0; i < build->symbols->len; i++) {
+        progress_show("Matching", i, build->symbols->len);
         struct stored_symbol *const stored = build->symbols->pdata[i];
         const struct symbol *const first = g_hash_table_lookup(by_name, stored->symbol.name);
         for (const struct symbol *now = first; now;
@@ -68,6 +70,7 @@ static GArray *list_claims(const struct stored_build *build, struct module *modu
                 g_array_append_val(claims, claim);
         }
     }
+    progress_end();
     g_array_sort(claims, by_likeness);
     return claims;
 }

@@ -74,12 +74,19 @@ static void add_operands(struct code_reader *reader, csh handle, const cs_insn *
     }
 }
 
+/* One serves to the end, since Capstone builds an index of all instructions for each. */
+static csh disassembler(void)
+{
+    static csh handle;
+    if (!handle && (cs_open(CS_ARCH_X86, CS_MODE_64, &handle) != CS_ERR_OK ||
+                    cs_option(handle, CS_OPT_DETAIL, CS_OPT_ON) != CS_ERR_OK))
+        g_error("this build of Capstone cannot read x86-64");
+    return handle;
+}
+
 void code_read_x86(struct code_reader *reader)
 {
-    csh handle;
-    if (cs_open(CS_ARCH_X86, CS_MODE_64, &handle) != CS_ERR_OK)
-        g_error("this build of Capstone cannot read x86-64");
-    cs_option(handle, CS_OPT_DETAIL, CS_OPT_ON);
+    const csh handle = disassembler();
     cs_insn *const instruction = cs_malloc(handle);
     struct x86_uses uses = {0};
     const uint8_t *at = reader->bytes;
@@ -99,7 +106,6 @@ void code_read_x86(struct code_reader *reader)
         }
     }
     cs_free(instruction, 1);
-    cs_close(&handle);
 }
 
 /* FF 25 and a distance, perhaps after ENDBR64 and a prefix. */
