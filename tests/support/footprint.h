@@ -5,7 +5,7 @@
 #include "command.h"
 
 /* A change that passes one of these fails the tests. docs/figures.md states them. */
-#define BUDGET_CODE 17408
+#define BUDGET_CODE 17152
 #define BUDGET_STATIC_RAM 80
 #define BUDGET_STACK 896
 
