@@ -44,7 +44,8 @@ KEEP static uint64_t sample(void)
     const struct tkp_interrupted here = {(uintptr_t)sample, (uintptr_t)__builtin_return_address(0),
                                          (uintptr_t)__builtin_frame_address(0), sp, TKP_IN_TASK};
     while (READ_SYSREG(cntvct_el0) < READ_SYSREG(cntv_cval_el0) + lateness)
-        __asm__ volatile("yield");
+        for (volatile int i = 0; i < 1000; i++) { /* QEMU is slow to read those */
+        }
     return INSTRUCTIONS_IN(tkp_sample(&here));
 }
 
