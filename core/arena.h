@@ -61,6 +61,7 @@ struct tkp_core {
     struct tkp_ring ring;
     _Atomic uint32_t counts[TKP_COUNT_KINDS];
     _Atomic uint32_t state;
+    _Atomic uint64_t dropped; /* in periods */
     /* While this is above 0, any record leaves the ring half empty, and needs no look at the tail.
      * It is 0 if a record takes more than that: in a flight recorder, backed off, or not sampling.
      */
@@ -70,10 +71,9 @@ struct tkp_core {
     uint32_t interval_ns;
     uint32_t cost, sure_cost; /* of the last sample that was timed, and the less of the last two */
     struct tkp_schedule schedule;
-    uint64_t slot;            /* the one that the timer is set for */
-    uint64_t deadline;        /* UINT64_MAX unless it is running */
-    _Atomic uint64_t dropped; /* in periods */
-    uint8_t *records;         /* the ring's start */
+    uint64_t slot;     /* the one that the timer is set for */
+    uint64_t deadline; /* UINT64_MAX unless it is running */
+    uint8_t *records;  /* the ring's start */
     struct task *task;
     struct tkp_extent stack;        /* the last one of the arena's that a sample was on */
     uint64_t calls_until;           /* see events.c */
@@ -84,6 +84,8 @@ struct tkp_core {
     struct tkp_track track;
     struct task own;
 };
+
+_Static_assert(offsetof(struct tkp_core, dropped) == TKP_CORE_DROPPED_AT, "see dump.h");
 
 #define TKP_STEP_MAX (TKP_STEP_BOARD + TKP_STEP_HOSTED)
 

@@ -110,7 +110,7 @@ static void add_losses(const struct health *health, GPtrArray *concerns)
                       "larger arena keeps more.");
     else if (health->capture.is_ram_dump)
         ADD(concerns, "This is from a dump of an arena that is no flight recorder. It lacks the "
-                      "samples that had been sent, and any that came once it was full. To keep the "
+                      "samples that had been sent, and those dropped once it was full. To keep the "
                       "newest, build with RECORDER=yes, or call tkp_init_recorder().");
     add_damage(health, concerns);
     if (health->unfinished_runs)

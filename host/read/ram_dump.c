@@ -155,16 +155,33 @@ static void describe(const struct dump *dump, struct progress *track)
     track->is_described = true;
 }
 
+static void emit_dropped(const struct dump *dump, struct progress *track, uint32_t total)
+{
+    const uint32_t dropped = total - track->dropped;
+    if (track->at.interval_ns && dropped) {
+        track->totals.dropped += dropped;
+        emit(dump, &track->at, (struct record){.kind = RECORD_DROPPED, .count = dropped});
+    }
+    track->dropped = total;
+}
+
+/* Those since the ring's last sample. A recorder does not clean its total from the cache. */
+static void emit_last_dropped(const struct dump *dump, struct progress *track)
+{
+    uint32_t total;
+    if (dump->head.version < 3 || dump->head.traits & TKP_TRAIT_RECORDER ||
+        dump->head.core_size < TKP_CORE_DROPPED_AT + sizeof total)
+        return;
+    memcpy(&total, core_at(dump, track->at.track) + TKP_CORE_DROPPED_AT, sizeof total);
+    if ((int32_t)(total - track->dropped) > 0)
+        emit_dropped(dump, track, total);
+}
+
 static void emit_sample(const struct dump *dump, struct progress *track,
                         const struct tkp_record *held)
 {
     struct position *const at = &track->at;
-    const uint32_t dropped = held->dropped - track->dropped;
-    if (at->interval_ns && dropped) {
-        track->totals.dropped += dropped;
-        emit(dump, at, (struct record){.kind = RECORD_DROPPED, .count = dropped});
-    }
-    track->dropped = held->dropped;
+    emit_dropped(dump, track, held->dropped);
     at->slot = track->last_slot = tkp_record_when(held);
     if (held->interval_ns != at->interval_ns) {
         at->interval_ns = held->interval_ns;
@@ -218,6 +235,7 @@ static bool read_ring(const struct dump *dump, unsigned core, const struct tkp_r
         }
         place = tkp_ring_next(ring, place, tkp_record_size(held));
     }
+    emit_last_dropped(dump, &track);
     describe(dump, &track);
     emit_counts(dump, &track.at);
     return place == ring->head;

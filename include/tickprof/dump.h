@@ -32,6 +32,9 @@ struct tkp_arena_head {
     uint8_t build_id[TKP_FORMAT_MAX_BUILD_ID];
 };
 
+/* Where a core's part has its total of dropped periods, in 64 bits. */
+#define TKP_CORE_DROPPED_AT 40
+
 struct tkp_extent {
     uint64_t start;
     uint64_t size;

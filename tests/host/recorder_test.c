@@ -13,6 +13,7 @@ static struct {
     uint64_t boot;
     uint64_t in_run, total; /* of the last run: its samples, and what it says of them */
     struct capture_summary summary;
+    uint64_t dropped;
     uint64_t last_pc;
     bool in_order;
 } seen;
@@ -40,6 +41,8 @@ static void see(const struct record *record, void *unused)
     }
     if (record->kind == RECORD_TRACK)
         seen.total = record->totals.sampled;
+    if (record->kind == RECORD_DROPPED)
+        seen.dropped += record->count;
     if (record->kind != RECORD_SAMPLE)
         return;
     seen.in_run++;
@@ -202,6 +205,18 @@ TEST(a_log_and_the_dump_of_what_it_lacks_give_every_sample)
     assert_int_equal(samples_in_both(dump, log), all);
 }
 
+TEST(a_dump_of_an_arena_that_filled_up_counts_what_it_dropped)
+{
+    fake_reset(NULL);
+    fake.config.arena_size = ARENA_SIZE;
+    fake_start();
+    take(0, 2000);
+    const struct tkp_core *const core = tkp_the_arena->cores;
+    assert_true(core->dropped > 1000);
+    assert_true(read_back(fake.arena, fake.config.arena_size));
+    assert_int_equal(seen.dropped, core->dropped);
+}
+
 TEST(what_a_dump_shares_with_a_log_or_another_dump_counts_once)
 {
     start();
@@ -261,6 +276,7 @@ int main(void)
         cmocka_unit_test(decayed_memory_is_read_without_a_fault),
         cmocka_unit_test(a_dump_that_ends_inside_the_arena_is_refused),
         cmocka_unit_test(a_log_and_the_dump_of_what_it_lacks_give_every_sample),
+        cmocka_unit_test(a_dump_of_an_arena_that_filled_up_counts_what_it_dropped),
         cmocka_unit_test(what_a_dump_shares_with_a_log_or_another_dump_counts_once),
         cmocka_unit_test(tags_and_a_last_packet_in_the_rest_of_ram_are_no_run_and_no_damage),
     };
