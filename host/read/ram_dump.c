@@ -220,9 +220,10 @@ static bool read_ring(const struct dump *dump, unsigned core, const struct tkp_r
 {
     struct progress track = {.at.track = core};
     uint32_t place = ring->tail;
-    for (bool has_wrapped = false; place != ring->head; has_wrapped |= place == 0) {
+    for (unsigned wraps = 0; place != ring->head; wraps += place == 0) {
         const struct tkp_record *const held = (const void *)(dump->bytes + ring->start + place);
-        if ((has_wrapped && place >= ring->tail) || !tkp_record_is_sound(held) ||
+        const bool is_round = wraps > 1 || (wraps && place >= ring->tail);
+        if (is_round || !tkp_record_is_sound(held) ||
             tkp_record_size(held) > dump->head.size - ring->start - place || is_stale(&track, held))
             break;
         if (tkp_record_held(held) == TKP_HELD_SAMPLE) {
