@@ -63,7 +63,7 @@ static void *key_of(const struct record *record, bool whole)
         key = digest_add(key, record->kind == RECORD_EVENT
                                   ? digest_add(record->mark.name.address, record->mark.kind)
                                   : sample_digest(&record->sample));
-    return GSIZE_TO_POINTER(key ^ key >> 32);
+    return digest_key(key);
 }
 
 static void learn(const struct record *record, void *known)

@@ -282,17 +282,16 @@ bool arena_take(struct framer *framer, GByteArray **arena, const char *name, GEr
     if (start)
         memcpy(&head, start, sizeof head);
     *arena = NULL;
-    g_autoptr(GByteArray) bytes = g_byte_array_new();
-    const bool is_known = head.version && head.version <= TKP_FORMAT_VERSION;
-    if (!is_sound(&head) || !is_known)
+    const bool is_arena = is_sound(&head);
+    if (!is_arena || head.version == 0 || head.version > TKP_FORMAT_VERSION) {
         framer_skip(framer, sizeof head.magic);
-    if (!is_sound(&head))
-        return true;
-    if (!is_known)
-        return FAIL(error,
+        return !is_arena ||
+               FAIL(error,
                     "the arena in %s has format version %u, and this tickprof reads up to version "
                     "%d. Use a newer one.",
                     name, head.version, TKP_FORMAT_VERSION);
+    }
+    g_autoptr(GByteArray) bytes = g_byte_array_new();
     if (!take(framer, bytes, head.size))
         return FAIL(error, "%s ends inside the arena, which has %u bytes. Dump all of them.", name,
                     head.size);

@@ -166,6 +166,12 @@ static inline uint64_t digest_add(uint64_t digest, uint64_t number)
     return digest * 0x9e3779b97f4a7c15U + number;
 }
 
+/* As a key of a GHashTable, which hashes only a pointer's low half. */
+static inline void *digest_key(uint64_t digest)
+{
+    return (void *)(uintptr_t)(digest ^ digest >> 32);
+}
+
 /* Of what the target sent, and so the same from a packet and from a dump of RAM. Stores keep it. */
 static inline uint64_t sample_digest(const struct sample *sample)
 {

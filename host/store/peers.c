@@ -65,8 +65,7 @@ static bool is_indexed(enum shelf shelf, const struct item *item)
 
 static void *key_of(const struct item *item, bool with_digest)
 {
-    const uint64_t key = with_digest ? digest_add(place_of(item), item->digest) : place_of(item);
-    return GSIZE_TO_POINTER(key ^ key >> 32);
+    return digest_key(with_digest ? digest_add(place_of(item), item->digest) : place_of(item));
 }
 
 static void add_to_set(GHashTable *sets, void *key, guint index)

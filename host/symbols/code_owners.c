@@ -10,7 +10,6 @@
 
 struct owners {
     const struct code_reader *reader;
-    const struct symtab *data;
     GPtrArray *symbols;
     GHashTable *marks; /* arrays of them, by address */
     GArray *thread_variables;
@@ -99,7 +98,6 @@ struct owners *owners_new(const struct code_reader *reader)
     struct owners *const owners = g_new(struct owners, 1);
     *owners = (struct owners){
         .reader = reader,
-        .data = reader->data,
         .symbols = g_ptr_array_new_with_free_func(g_free),
         .marks = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref),
         .thread_variables = intervals_new(),
@@ -141,11 +139,16 @@ bool owners_have_threads(const struct owners *owners)
     return owners->thread_variables->len;
 }
 
+static bool holds(const struct symbol *variable, uint64_t address)
+{
+    return address - variable->start < variable->end - variable->start;
+}
+
 const struct symbol *owners_thread_variable(const struct owners *owners, uint64_t offset)
 {
     const struct symbol *const variable =
         intervals_find(owners->thread_variables, (uint32_t)offset);
-    return variable && offset - variable->start < variable->end - variable->start ? variable : NULL;
+    return variable && holds(variable, offset) ? variable : NULL;
 }
 
 void owners_forget(struct owners *owners)
@@ -223,11 +226,6 @@ static bool settle_marks(struct owners *owners, struct taken low, struct taken h
     return best;
 }
 
-static bool holds(const struct symbol *variable, uint64_t address)
-{
-    return address - variable->start < variable->end - variable->start;
-}
-
 static void settle_path(struct owners *owners, const struct pointer_path *path,
                         const struct symbol *variable)
 {
@@ -243,7 +241,7 @@ static void settle_bounds(struct owners *owners, const struct pointer_path *a,
 {
     const uint64_t low = MIN(a->last.address, b->last.address);
     const uint64_t size = MAX(a->last.address, b->last.address) - low;
-    const struct symbol *const variable = symtab_at(owners->data, low + size / 2);
+    const struct symbol *const variable = symtab_at(owners->reader->data, low + size / 2);
     if (size && variable && size <= variable->end - variable->start) {
         settle_path(owners, a, variable);
         settle_path(owners, b, variable);
@@ -269,14 +267,16 @@ void owners_see_index(struct owners *owners, struct taken base, unsigned size, i
 {
     const uint64_t address = base.address;
     const uint64_t back = start < 0 ? -(uint64_t)start : 0;
-    const struct symbol *const first = back > size ? symtab_at(owners->data, address - back) : NULL;
-    const struct symbol *const next = symtab_at(owners->data, address + size);
+    const struct symbol *const first =
+        back > size ? symtab_at(owners->reader->data, address - back) : NULL;
+    const struct symbol *const next = symtab_at(owners->reader->data, address + size);
     if (first && holds(first, address))
         return;
     if (first && back <= first->end - first->start && 2 * back > first->end - first->start)
         owners_settle(owners, base, first);
     else if (next && next->start == address + size && next->end - next->start > size)
         owners_settle(owners, base, next);
-    else if (!symtab_at(owners->data, address) && code_holds_address(owners->reader, address, size))
+    else if (!symtab_at(owners->reader->data, address) &&
+             code_holds_address(owners->reader, address, size))
         owners_settle(owners, base, &nameless_table);
 }

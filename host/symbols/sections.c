@@ -1,6 +1,5 @@
 #include "sections.h"
 
-#include <gelf.h>
 #include <isa-l/igzip_lib.h>
 #include <zstd.h>
 
@@ -37,7 +36,7 @@ static const char *const read_whole[] = {
     NULL,
 };
 
-static const char *name_of(Elf *elf, Elf_Scn *section, GElf_Shdr *header)
+const char *section_name(Elf *elf, Elf_Scn *section, GElf_Shdr *header)
 {
     size_t names = 0;
     elf_getshdrstrndx(elf, &names);
@@ -110,7 +109,7 @@ struct sections *sections_open(Elf *elf)
     sections->packed = g_ptr_array_new_with_free_func(g_free);
     GElf_Shdr header;
     for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
-        const char *const name = name_of(elf, section, &header);
+        const char *const name = section_name(elf, section, &header);
         if (!name || !g_str_has_prefix(name, ".debug_"))
             continue;
         if (header.sh_size >= LARGE_SIZE)
@@ -152,7 +151,7 @@ struct bytes sections_read(struct sections *sections, Elf *elf, const char *endi
     static const uint8_t nothing[1];
     GElf_Shdr header;
     for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
-        const char *const name = name_of(elf, section, &header);
+        const char *const name = section_name(elf, section, &header);
         const Elf_Data *const data =
             name && g_str_has_suffix(name, ending) ? elf_getdata(section, NULL) : NULL;
         for (guint i = 0; data && i < sections->packed->len; i++) {

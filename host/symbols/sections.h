@@ -6,9 +6,12 @@
 #ifndef HOST_SECTIONS_H
 #define HOST_SECTIONS_H
 
-#include <libelf.h>
+#include <gelf.h>
 
 #include "bytes.h"
+
+/* Of any section, and fills in its header. NULL if it is damaged. */
+const char *section_name(Elf *elf, Elf_Scn *section, GElf_Shdr *header);
 
 struct sections;
 

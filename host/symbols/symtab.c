@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "intervals.h"
+#include "sections.h"
 
 struct symtab {
     Elf *elf;
@@ -111,12 +112,9 @@ static void add_table(struct symtab *symtab, Elf *elf, GElf_Word type)
 /* The linker's stubs for calls into libraries have no symbols. */
 static void add_plt(GArray *intervals, Elf *elf)
 {
-    size_t names = 0;
-    elf_getshdrstrndx(elf, &names);
     GElf_Shdr header;
     for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
-        const char *const name =
-            gelf_getshdr(section, &header) ? elf_strptr(elf, names, header.sh_name) : NULL;
+        const char *const name = section_name(elf, section, &header);
         if (name && (g_str_has_prefix(name, ".plt") || g_str_equal(name, ".iplt")))
             intervals_add(intervals, header.sh_addr, header.sh_addr + header.sh_size, NULL);
     }
