@@ -101,8 +101,8 @@ TEST(a_source_with_a_bom_and_crlf_in_another_folder_reads_alike)
 {
     const char *const moved = scratch("moved");
     output_of("mkdir %s && { printf '\\xef\\xbb\\xbf'; sed 's/$/\\r/' " SOURCE
-              "; } > %s/annotated.c",
-              moved, moved);
+              "; } > %s/annotated.c && touch -d '1 minute' %s/annotated.c",
+              moved, moved, moved);
     const char *const work =
         annotation(text("%s --source-map $PWD/tests/programs=%s", board_files(), moved), "work");
     assert_near(share(first_of(work), TOTAL, LINE("hot") "$"), 60, 1);
